@@ -1,0 +1,44 @@
+"""Network addresses, and keeping their secrets out of sight."""
+
+import re
+
+_SCHEME = r"[A-Za-z][A-Za-z0-9+.-]+://"
+_MEDIA_NAME = re.compile(r"/([\w.-]+\.(?:mp4|m4v|mov|mkv|webm|avi|gif|jpe?g|png|webp))$", re.I)
+LIVE_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "rtp", "udp", "tcp")
+
+
+def scheme(target: object) -> str | None:
+    """'rtsp' for an RTSP address, and so on; None for anything but an address."""
+    found = re.match(_SCHEME, target) if isinstance(target, str) else None
+    return found[0][:-3].lower() if found else None
+
+
+def redacted(address: str) -> str:
+    """The scheme, the host and, for a file on the web, its name.
+
+    Cameras and streaming services put secrets in the path and query too, so both are left out.
+    """
+    rest = address.split("://", 1)[1]
+    if "@" in rest:
+        # Passwords come unescaped, so a later @ may end one. What follows it is shown only
+        # if it cannot instead be the tail of a path or a query.
+        login, rest = rest.rsplit("@", 1)
+        if re.search(r"[/?#]", login):
+            return f"{scheme(address)}://…"
+    host, path, query = re.findall(r"^([^/?#]*)([^?#]*)(.*)", rest, re.S)[0]
+    name = _MEDIA_NAME.search(path) if scheme(address) in ("http", "https") else None
+    if name:
+        path = path if path == name[0] else f"/…{name[0]}"
+    elif len(path) > 1 or query:
+        path = "/…"
+    return f"{scheme(address)}://{host}{path}"
+
+
+def shown(target: object) -> str:
+    """A path or an address as messages give it."""
+    return redacted(str(target)) if scheme(target) else str(target)
+
+
+def scrubbed(text: str) -> str:
+    """`text` with every address in it redacted."""
+    return re.sub(_SCHEME + r"\S*[^\s:,;.'\")]", lambda found: redacted(found[0]), text)

@@ -1,0 +1,54 @@
+"""What both kinds of belief share: the last keyframe, carried along the flow."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from streamsal.config import Config
+from streamsal.geometry import Array
+from streamsal.observation import Observation, Observer, Survey
+from streamsal.regions.graph import RegionGraph
+from streamsal.tracking.flow import carry, positions
+
+
+class Belief(ABC):
+    """For each frame, `advance` and then `refresh`, or `track`, or on a loss both."""
+
+    saliency: Array  # 0 to 1
+    labels: Array  # each object's number on the last keyframe, or 0
+    motion: Array  # 0 to 1
+
+    def __init__(self, config: Config, observer: Observer, photo: bool) -> None:
+        self._config, self._observer, self._photo = config, observer, photo
+        self._time = self._elapsed = 0.0
+
+    def advance(self, seen: Observation) -> None:
+        self._elapsed, self._time = max(seen.plan.time - self._time, 1e-3), seen.plan.time
+        if seen.plan.previous_grey is None:
+            self.motion = np.zeros_like(seen.contrast)
+        else:
+            self._step = positions(*seen.contrast.shape) + seen.flow
+            # Maps are read straight from the keyframe, as warping them frame by frame blurs them.
+            self._origins: Array = carry(self._origins, self._step)
+
+    def refresh(self, seen: Observation, survey: Survey) -> None:
+        graph, collections = self._grow_objects(seen, survey)
+        numbers = np.zeros(graph.count, np.int32)
+        for number, members in enumerate(collections, 1):
+            numbers[members] = number
+        self.labels = self._keyframe_labels = graph.paint(numbers)
+        self._origins = positions(*self.labels.shape)
+        self._regions = survey.graph.labels
+
+    def regions(self) -> Callable[[], Array]:
+        return partial(carry, self._regions, self._origins)
+
+    @abstractmethod
+    def track(self, seen: Observation) -> None:
+        """Sets `saliency` and `labels` between keyframes."""
+
+    @abstractmethod
+    def _grow_objects(self, seen: Observation, survey: Survey) -> tuple[RegionGraph, list[Array]]:
+        """Sets `saliency` on a keyframe, and returns regions and the collections grown from them."""

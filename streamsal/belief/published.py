@@ -1,0 +1,48 @@
+"""The two papers alone: Bayes on contrast's mask, as a third term of Liang's Eq. 7."""
+
+import numpy as np
+
+from streamsal.belief.base import Belief
+from streamsal.geometry import Array
+from streamsal.observation import Observation, Survey
+from streamsal.regions.features import stretched
+from streamsal.regions.graph import RegionGraph
+from streamsal.regions.grow import published_objects
+from streamsal.saliency.bayes import bayes
+from streamsal.saliency.contrast import rough_mask
+from streamsal.tracking.flow import carry
+
+
+class PublishedBelief(Belief):
+    def track(self, seen: Observation) -> None:
+        regions = self.regions()()
+        areas = np.bincount(regions.ravel(), minlength=len(self._features))
+        self._combine(seen, regions, areas)
+        self.labels = carry(self._keyframe_labels, self._origins)
+
+    def _grow_objects(self, seen: Observation, survey: Survey) -> tuple[RegionGraph, list[Array]]:
+        graph, objects, self._features = survey.graph, self._config.objects, survey.region_saliency
+        saliency = self._combine(seen, graph.labels, graph.areas)
+        histograms, grow = self._observer.histograms, self._config.regions.grow
+        collections = published_objects(graph, saliency, histograms, objects.max_count, grow)
+        # Min–max scaling always finds something, even in noise, so ask for real contrast too.
+        contrasts = graph.means(seen.contrast)
+        return graph, [
+            members
+            for members in collections
+            if saliency[members].max() > 0
+            and np.average(contrasts[members], weights=graph.areas[members]) >= objects.min_contrast
+        ]
+
+    def _combine(self, seen: Observation, regions: Array, areas: Array) -> Array:
+        """Eq. 7 for each region; also paints it into `saliency`."""
+        settings, weight, total = self._config.bayes, self._config.regions.bayes_weight, self._features
+        if settings.enabled and weight:
+            prior = rough_mask(seen.contrast)
+            posterior = bayes(seen.palette, prior, settings.step, fixed_prior=settings.fixed_prior)
+            sums = np.bincount(regions.ravel(), posterior.ravel(), len(areas))
+            total = total + weight * stretched(sums / np.maximum(areas, 1))
+        evidence = float(seen.contrast.max()) / max(2 * self._config.objects.min_contrast, 1e-6)
+        saliency = stretched(total) * min(evidence, 1) ** 2
+        self.saliency = saliency.astype(np.float32).take(regions)
+        return saliency

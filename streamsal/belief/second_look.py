@@ -1,0 +1,55 @@
+"""The network again, on a crop around each subject, where it sees finer detail."""
+
+import cv2
+import numpy as np
+
+from streamsal.config import Prior
+from streamsal.geometry import PICTURE_SCALE, Array, Box, inside, overlap, size_of
+from streamsal.saliency.prior import Network
+
+_SUSPECTED = -1.0  # log-odds; a faint subject is the one that gains most from a closer look
+_CONTEXT = 0.25  # around the subject, as a share of its mean side
+_MIN_CONTEXT = 8  # cells
+_MIN_COMPANION = 0.2  # of the largest subject's area
+_FEATHER = 4  # cells
+
+
+def look_again(
+    network: Network, picture: Array, first_look: Array, belief: Array, settings: Prior, photo: bool
+) -> Array:
+    """`first_look` (log-odds on the grid), redone around the largest subjects in `belief`."""
+    odds = first_look.copy()
+    side = settings.photo_size if photo else settings.second_look_size
+    for box in reversed(_crops(belief, settings.second_looks)):
+        left, top, right, bottom = (edge * PICTURE_SCALE for edge in box)
+        patch = inside(odds, box)
+        closer = network.log_odds(picture[top:bottom, left:right], side, size_of(patch), photo)
+        patch += (closer - patch) * _feathered(box, odds.shape)
+    return odds
+
+
+def _crops(belief: Array, most: int) -> list[Box]:
+    _, _, blobs, _ = cv2.connectedComponentsWithStats((belief > _SUSPECTED).view(np.uint8))
+    blobs = blobs[1:][np.argsort(-blobs[1:, cv2.CC_STAT_AREA], kind="stable")]
+    height, width = belief.shape
+    crops: list[Box] = []
+    for x, y, w, h, area in blobs.tolist():
+        if len(crops) == most or area < max(_MIN_COMPANION * blobs[0, cv2.CC_STAT_AREA], 4):
+            break
+        pad = max(round(_CONTEXT * (w + h) / 2), _MIN_CONTEXT)
+        crop = max(x - pad, 0), max(y - pad, 0), min(x + w + pad, width), min(y + h + pad, height)
+        if all(overlap(crop, other) < 0.3 for other in crops):
+            crops.append(crop)
+    return crops
+
+
+def _feathered(box: Box, shape: tuple[int, ...]) -> Array:
+    """Weights that fall off towards each side of the crop that is not the frame's own."""
+
+    def ramp(start: int, end: int, limit: int) -> Array:
+        cells = np.arange(start, end, dtype=np.float32)
+        from_start = cells - start + (1 if start else _FEATHER)
+        to_end = end - cells + (0 if end < limit else _FEATHER)
+        return np.minimum(np.minimum(from_start, to_end) / _FEATHER, 1)
+
+    return np.outer(ramp(box[1], box[3], shape[0]), ramp(box[0], box[2], shape[1]))

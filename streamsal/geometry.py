@@ -1,0 +1,67 @@
+"""Sizes and boxes."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Size: TypeAlias = tuple[int, int]  # width, height
+Box: TypeAlias = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
+
+MAX_SIDE = 16384
+MAX_PIXELS = 2**27
+PICTURE_SCALE = 3  # The working picture, which the network reads, is this much finer than the grid.
+_MAX_ASPECT = 6.0  # Thinner frames are stretched: flow and windows need some rows to work on.
+
+
+def size_of(image: Array) -> Size:
+    return image.shape[1], image.shape[0]
+
+
+def size_problem(size: Size) -> str | None:
+    if max(size) > MAX_SIDE or size[0] * size[1] > MAX_PIXELS:
+        return f"{size[0]}×{size[1]} is past the limit of {MAX_SIDE} a side and {MAX_PIXELS} pixels"
+    return None
+
+
+def with_area(aspect: float, side: float, multiple: int = 1) -> Size:
+    """The size of this aspect ratio with about the area of a square of `side`."""
+    stretch = min(max(aspect, 1 / _MAX_ASPECT), _MAX_ASPECT) ** 0.5
+    width, height = (max(round(s / multiple), 1) for s in (side * stretch, side / stretch))
+    return width * multiple, height * multiple
+
+
+def working_size(size: Size, grid_side: int, pixel_aspect: float = 1.0) -> Size:
+    """The size that frames are scaled to for analysis. A working size is its own working size."""
+    side, (width, height) = grid_side * PICTURE_SCALE, size
+    fits = abs(width * height / side**2 - 1) < 0.03 and max(size) < 1.1 * _MAX_ASPECT * min(size)
+    if fits and pixel_aspect == 1 and width % PICTURE_SCALE == height % PICTURE_SCALE == 0:
+        return size
+    return with_area(width * pixel_aspect / height, side, PICTURE_SCALE)
+
+
+def to_pixels(fractions: Array, size: Size) -> Box:
+    """A box given in fractions of a frame as whole pixels: inside the frame and never empty."""
+    width, height = size
+    x0, y0, x1, y1 = fractions.tolist()
+    left = min(max(round(x0 * width), 0), width - 1)
+    top = min(max(round(y0 * height), 0), height - 1)
+    right = min(max(round(x1 * width), left + 1), width)
+    return left, top, right, min(max(round(y1 * height), top + 1), height)
+
+
+def to_fractions(box: Box, size: Size) -> Array:
+    return np.divide(box, size * 2)
+
+
+def inside(image: Array, box: Box) -> Array:
+    return image[box[1] : box[3], box[0] : box[2]]
+
+
+def overlap(first: Any, second: Any) -> float:
+    """Intersection over union of two boxes."""
+    width = max(min(first[2], second[2]) - max(first[0], second[0]), 0)
+    height = max(min(first[3], second[3]) - max(first[1], second[1]), 0)
+    areas = sum((box[2] - box[0]) * (box[3] - box[1]) for box in (first, second))
+    return float(width * height / max(areas - width * height, 1e-12))

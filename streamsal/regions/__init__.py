@@ -1,0 +1,1 @@
+"""Liang et al.: from pixels to regions, and from regions to objects."""

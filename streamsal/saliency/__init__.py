@@ -1,0 +1,1 @@
+"""Cues for each pixel: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Time: when to look afresh, and how objects keep their identity in between."""

@@ -1,0 +1,40 @@
+"""Dense optical flow, and carrying maps along it."""
+
+import threading
+from functools import cache
+
+import cv2
+import numpy as np
+
+from streamsal.geometry import Array
+
+_per_thread = threading.local()
+
+
+def backward_flow(grey: Array, previous: Array) -> Array:
+    """(h, w, 2) float32: the step from each pixel to where it was in `previous`."""
+    height, width = grey.shape
+    if min(height, width) < 32:  # DIS needs room for its pyramid.
+        padding = [(0, max(32 - side, 0)) for side in grey.shape]
+        flow = backward_flow(np.pad(grey, padding, "edge"), np.pad(previous, padding, "edge"))
+        return flow[:height, :width].copy()
+    if getattr(_per_thread, "shape", None) != grey.shape:
+        _per_thread.shape = grey.shape
+        _per_thread.search = search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        search.setFinestScale(0)
+    return _per_thread.search.calc(grey, previous, None)
+
+
+@cache
+def positions(height: int, width: int) -> Array:
+    """(h, w, 2) float32: each pixel's own x and y."""
+    return np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
+
+
+def carry(values: Array, origins: Array) -> Array:
+    """Reads `values` at `origins` (h, w, 2). Labels, being integers, are not blended."""
+    if values.dtype == np.int32:
+        return cv2.remap(
+            values.astype(np.float32), origins, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE
+        ).astype(np.int32)
+    return cv2.remap(values, origins, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)

@@ -1,0 +1,52 @@
+"""Writes a trained prior as the ONNX file that ships in the wheel."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from network import FoldedConv
+from onnx import TensorProto, helper, numpy_helper
+
+SHIPPED = Path(__file__).parent.parent / "streamsal" / "fitted" / "prior.onnx"
+
+
+class FineMap(torch.nn.Module):
+    def __init__(self, prior):
+        super().__init__()
+        self.prior = prior
+
+    def forward(self, image):
+        return self.prior(image)[0].sigmoid()
+
+
+def export(prior, path=SHIPPED):
+    with torch.no_grad():
+        for layer in prior.modules():
+            if isinstance(layer, FoldedConv):
+                layer.weight *= layer.gain
+                layer.gain.fill_(1)
+    buffer = io.BytesIO()
+    torch.onnx.export(
+        FineMap(prior).eval(),
+        (torch.zeros(1, 3, 192, 192),),
+        buffer,
+        dynamo=False,
+        opset_version=17,
+        input_names=["image"],
+        output_names=["saliency"],
+        dynamic_axes={"image": {2: "height", 3: "width"}, "saliency": {2: "rows", 3: "columns"}},
+    )
+    model = onnx.load_from_string(buffer.getvalue())
+    _store_as_halves(model.graph)
+    onnx.save(model, path)
+
+
+def _store_as_halves(graph):
+    """Halves the file. onnxruntime folds the casts back to float32 as it loads."""
+    for tensor in graph.initializer:
+        values, name = numpy_helper.to_array(tensor), tensor.name
+        if values.dtype == np.float32 and values.size > 1024:
+            tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
+            graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=TensorProto.FLOAT))

@@ -1,0 +1,129 @@
+"""The prior: a MobileNetV3-large encoder and a light top-down decoder."""
+
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch import nn
+from torch.nn import functional as F
+
+IMAGENET_WEIGHTS = "timm/mobilenetv3_large_100.ra_in1k"
+STAGE_STRIDES = (1, 2, 2, 2, 1, 2)
+FROZEN_STAGES = 2  # Early layers cost the most to train and change the least.
+
+
+class FoldedConv(nn.Module):
+    """A pretrained convolution with its batch norm folded in, which trains twice as fast."""
+
+    def __init__(self, weights, conv, norm, stride=1):
+        super().__init__()
+        kernel = weights[f"{conv}.weight"]
+        gain = weights[f"{norm}.weight"] / (weights[f"{norm}.running_var"] + 1e-5).sqrt()
+        self.weight = nn.Parameter(kernel)
+        self.register_buffer("gain", gain.view(-1, 1, 1, 1))
+        self.bias = nn.Parameter(weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * gain)
+        self.stride, self.padding = stride, kernel.shape[-1] // 2
+        self.groups = len(kernel) if kernel.shape[1] == 1 else 1
+
+    def forward(self, x):
+        kernel = self.weight * self.gain
+        return F.conv2d(x, kernel, self.bias, self.stride, self.padding, groups=self.groups)
+
+
+def _plain_conv(weights, name):
+    outputs, inputs = weights[f"{name}.weight"].shape[:2]
+    conv = nn.Conv2d(inputs, outputs, 1)
+    conv.load_state_dict({part: weights[f"{name}.{part}"] for part in ("weight", "bias")})
+    return conv
+
+
+class InvertedResidual(nn.Module):
+    def __init__(self, weights, name, stride, activation):
+        super().__init__()
+
+        def conv(kernel, norm, stride=1):
+            return FoldedConv(weights, f"{name}.{kernel}", f"{name}.{norm}", stride)
+
+        if f"{name}.conv_pwl.weight" in weights:
+            layers = [conv("conv_pw", "bn1"), activation, conv("conv_dw", "bn2", stride)]
+            self.project = conv("conv_pwl", "bn3")
+        else:
+            layers = [conv("conv_dw", "bn1", stride)]
+            self.project = conv("conv_pw", "bn2")
+        self.expand = nn.Sequential(*layers, activation)
+        self.excite = None
+        if f"{name}.se.conv_reduce.weight" in weights:
+            self.excite = nn.Sequential(
+                nn.AdaptiveAvgPool2d(1),
+                _plain_conv(weights, f"{name}.se.conv_reduce"),
+                nn.ReLU(),
+                _plain_conv(weights, f"{name}.se.conv_expand"),
+                nn.Hardsigmoid(),
+            )
+
+    def forward(self, x):
+        y = self.expand(x)
+        if self.excite is not None:
+            y = y * self.excite(y)
+        y = self.project(y)
+        return x + y if x.shape[1] == y.shape[1] else y
+
+
+def _encoder():
+    weights = load_file(hf_hub_download(IMAGENET_WEIGHTS, "model.safetensors"))
+    stages = []
+    for stage, stride in enumerate(STAGE_STRIDES):
+        names = {key[:10] for key in weights if key.startswith(f"blocks.{stage}.")}
+        activation = nn.ReLU(inplace=True) if stage < 3 else nn.Hardswish()
+        blocks = [
+            InvertedResidual(weights, name, stride if index == 0 else 1, activation)
+            for index, name in enumerate(sorted(names))
+        ]
+        if stage == 0:
+            blocks = [FoldedConv(weights, "conv_stem", "bn1", 2), nn.Hardswish(), *blocks]
+        stages.append(nn.Sequential(*blocks).requires_grad_(stage >= FROZEN_STAGES))
+    return nn.ModuleList(stages)
+
+
+def _pointwise(inputs, outputs):
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs))
+
+
+def _separable(inputs, outputs, size):
+    depthwise = nn.Conv2d(inputs, inputs, size, padding=size // 2, groups=inputs, bias=False)
+    return nn.Sequential(depthwise, _pointwise(inputs, outputs), nn.ReLU(inplace=True))
+
+
+def _doubled(x):
+    return F.interpolate(x, scale_factor=2.0, mode="bilinear")
+
+
+class Prior(nn.Module):
+    """Normalised RGB, sides a multiple of 32, to log-odds of saliency at strides 4 and 16."""
+
+    def __init__(self):
+        super().__init__()
+        self.encoder = _encoder()
+        self.top = _pointwise(160, 128)
+        self.scene = nn.Sequential(
+            nn.AdaptiveAvgPool2d(1), nn.Conv2d(160, 128, 1), nn.ReLU(), nn.Conv2d(128, 128, 1)
+        )
+        self.at32 = nn.Sequential(_separable(128, 128, 5), _separable(128, 96, 5))
+        self.from16, self.from8 = _pointwise(112, 96), _pointwise(40, 48)
+        self.from4 = _pointwise(24, 24)
+        self.at16 = nn.Sequential(_separable(96, 96, 5), _separable(96, 48, 3))
+        self.at8 = nn.Sequential(_separable(48, 48, 3), _separable(48, 24, 3))
+        self.at4 = _separable(24, 16, 3)
+        self.coarse, self.fine = nn.Conv2d(48, 1, 1), nn.Conv2d(16, 1, 3, padding=1)
+
+    def forward(self, x):
+        features = []
+        for stage in self.encoder:
+            x = stage(x)
+            features.append(x)
+        _, stride4, stride8, _, stride16, stride32 = features
+        x = self.at32(F.relu(self.top(stride32) + self.scene(stride32)))
+        x = self.at16(F.relu(_doubled(x) + self.from16(stride16)))
+        coarse = self.coarse(x)
+        x = self.at8(F.relu(_doubled(x) + self.from8(stride8)))
+        x = self.at4(F.relu(_doubled(x) + self.from4(stride4)))
+        return self.fine(x), coarse

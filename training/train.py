@@ -1,0 +1,108 @@
+"""Trains the prior and writes it as ONNX. Run it again to resume.
+
+python training/train.py DATA/duts-train
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import cv2
+import examples
+import numpy as np
+import torch
+from export import export
+from network import Prior
+from torch.nn import functional as F
+
+BATCH = 16
+SIZES = [(192, 192), (224, 128), (224, 160), (128, 128), (160, 224)]  # width, height
+SIZE_ODDS = [0.2, 0.25, 0.25, 0.2, 0.1]
+MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+
+
+def tensors(pairs):
+    images, masks = (np.stack(layer) for layer in zip(*pairs, strict=True))
+    rgb = (images[..., ::-1].astype(np.float32) / 255 - MEAN) / STD
+    return torch.from_numpy(rgb).permute(0, 3, 1, 2), torch.from_numpy(masks)[:, None] / 255
+
+
+def loss(logits, truth):
+    """Cross-entropy, heavier near outlines, plus soft IoU, which makes small subjects count."""
+    outline = (F.avg_pool2d(truth, 7, 1, 3, count_include_pad=False) - truth).abs()
+    entropy = F.binary_cross_entropy_with_logits(logits, truth, 1 + 3 * outline)
+    shared = (logits.sigmoid() * truth).sum((1, 2, 3))
+    either = (logits.sigmoid() + truth).sum((1, 2, 3)) - shared
+    slack = 0.002 * truth[0].numel()
+    return entropy + (1 - (shared + slack) / (either + slack)).mean()
+
+
+@torch.no_grad()
+def held_out_iou(model, photos):
+    model.eval()
+    scores = []
+    for start in range(0, len(photos), BATCH):
+        pairs = [[cv2.resize(x, (192, 192)) for x in pair] for pair in photos[start:][:BATCH]]
+        images, masks = tensors(pairs)
+        found = F.interpolate(model(images)[0], scale_factor=4.0, mode="bilinear") > 0
+        truth = masks > 0.5
+        scores += ((found & truth).sum((1, 2, 3)) / (found | truth).sum((1, 2, 3))).tolist()
+    model.train()
+    return np.nanmean(scores)
+
+
+def train(data, checkpoint, steps):
+    torch.manual_seed(0)
+    model = Prior().to(memory_format=torch.channels_last)
+    encoder = [p for p in model.encoder.parameters() if p.requires_grad]
+    decoder = [p for name, p in model.named_parameters() if not name.startswith("encoder")]
+    groups = [{"params": encoder}, {"params": decoder}]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
+    first = 0
+    if checkpoint.exists():
+        weights, moments, first = torch.load(checkpoint)
+        model.load_state_dict(weights)
+        optimiser.load_state_dict(moments)
+    if first >= steps:
+        return model
+    source = examples.Examples(examples.load(data, held_out=False), seed=first)
+    held_out = examples.load(data, held_out=True)
+    started, losses = time.monotonic(), []
+    for step in range(first + 1, steps + 1):
+        rate = min(step / 200, 1, 1.25 * (1 - step / steps) + 0.005)
+        for group, peak in zip(optimiser.param_groups, (3e-4, 3e-3), strict=True):
+            group["lr"] = peak * rate
+        size = SIZES[source.random.choice(len(SIZES), p=SIZE_ODDS)]
+        images, masks = tensors([source.draw(size) for _ in range(BATCH)])
+        fine, coarse = model(images)
+        fine = F.interpolate(fine, scale_factor=2.0, mode="bilinear")
+        total = loss(fine, F.avg_pool2d(masks, 2))
+        total += 0.4 * F.binary_cross_entropy_with_logits(coarse, F.avg_pool2d(masks, 16))
+        optimiser.zero_grad()
+        total.backward()
+        torch.nn.utils.clip_grad_norm_(encoder + decoder, 2.0, foreach=True)
+        optimiser.step()
+        losses.append(total.item())
+        if step % 250 == 0 or step == steps:
+            unfinished = checkpoint.with_suffix(".partial")
+            torch.save((model.state_dict(), optimiser.state_dict(), step), unfinished)
+            unfinished.replace(checkpoint)
+            report = f"step {step}  {time.monotonic() - started:.0f} s"
+            if step % 1000 == 0 or step == steps:
+                report += f"  held-out IoU {held_out_iou(model, held_out):.3f}"
+            print(f"{report}  loss {np.mean(losses[-250:]):.3f}", flush=True)
+    return model
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="folder with images/ and masks/")
+    parser.add_argument("--steps", type=int, default=12000)
+    parser.add_argument("--checkpoint", type=Path, default=Path("prior-checkpoint.pt"))
+    options = parser.parse_args()
+    cv2.setNumThreads(1)
+    export(train(options.data, options.checkpoint, options.steps))
+
+
+if __name__ == "__main__":
+    main()
