@@ -101,6 +101,7 @@ def main():
     parser.add_argument("--checkpoint", type=Path, default=Path("prior-checkpoint.pt"))
     options = parser.parse_args()
     cv2.setNumThreads(1)
+    torch.set_flush_denormal(True)  # Gradients on empty scenes get small enough to be slow.
     export(train(options.data, options.checkpoint, options.steps))
 
 

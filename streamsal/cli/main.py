@@ -1,0 +1,68 @@
+"""The entry point: signals, errors and the exit status."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from typing import NoReturn
+
+from streamsal.addresses import scrubbed
+from streamsal.cli.options import parser
+from streamsal.errors import StreamsalError, UsageError
+
+_CLOSED_PIPE = 128 + 13
+
+
+class Signalled(BaseException):
+    pass
+
+
+def run() -> NoReturn:
+    # NumPy's BLAS would start a thread for each core, and nothing here multiplies large matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _on_signal)
+    status = main(sys.argv[1:])
+    if status == _CLOSED_PIPE or any(t.name.startswith("streamsal") for t in threading.enumerate()):
+        # The outputs are finished. Python would wait for a blocked read, or flush into the pipe.
+        sys.stderr.flush()
+        os._exit(status)
+    sys.exit(status)
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        options = parser().parse_intermixed_args(arguments)
+        from streamsal.cli.commands import execute  # After parsing, to keep --help quick.
+        from streamsal.cli.display import Display
+
+        display, log = Display(options.quiet), logging.getLogger("streamsal")
+        log.setLevel(logging.INFO)
+        log.addHandler(display)
+        status = execute(options, display)
+        sys.stdout.flush()
+        return status
+    except StreamsalError as error:
+        print(f"streamsal: {scrubbed(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except BrokenPipeError:
+        return _CLOSED_PIPE
+    except Signalled as signalled:
+        return 128 + signalled.args[0]
+
+
+def _on_signal(number: int, _: object) -> None:
+    # `timeout` and some terminals send a signal twice at once, and the second must not cut the
+    # finishing short. One that comes later is the user insisting.
+    first = time.monotonic()
+
+    def insist(again: int, _: object) -> None:
+        if time.monotonic() - first > 1:
+            os._exit(128 + again)
+
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, insist)
+    raise Signalled(number)

@@ -1,0 +1,140 @@
+"""The command line's grammar."""
+
+import argparse
+import re
+import tomllib
+from dataclasses import fields
+from typing import Any, NoReturn
+
+from streamsal import __version__
+from streamsal.config import PRESETS, Config
+from streamsal.errors import UsageError
+from streamsal.outputs.encoders import PRESETS as ENCODER_PRESETS
+from streamsal.outputs.request import HINT_FORMATS, VIEWS, Outputs
+
+_DESCRIPTION = """\
+Finds what matters in live or recorded video. Outputs combine freely in one pass. With none
+named, a window opens; with no display, JSON Lines go to standard output."""
+_EXAMPLES = """\
+examples:
+  streamsal --demo                            play the built-in sample
+  streamsal --camera 0                        box the subject live
+  streamsal clip.mp4 -o boxed.mp4             overlay video, audio kept
+  streamsal rtsp://host/cam --jsonl -         boxes on standard output
+  streamsal clip.mp4 --encode small.mp4       spend bits on the subject
+  streamsal clip.mp4 --encode tall.mp4 --reframe 9:16
+  streamsal photos/ --maps maps/ --jsonl 'boxes/{stem}.jsonl'
+
+keys in the window:
+  b box, m mask, h heat, r regions, o roi, space pause, q or Esc quit"""
+_SHORTHANDS = {"max_objects": "objects.max_count", "model": "prior.model", "roi_strength": "roi.strength"}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see --help)")
+
+
+def parser() -> argparse.ArgumentParser:
+    made = _Parser(
+        prog="streamsal",
+        usage="streamsal [SOURCE ...] [options]",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=28),
+        allow_abbrev=False,
+    )
+    add = made.add_argument_group("sources").add_argument
+    add("sources", nargs="*", metavar="SOURCE", help="a video, photo, folder, URL, or - for a pipe")
+    add("--demo", action="store_true", help="play the built-in sample")
+    add("--camera", metavar="N", help="a camera, by index or device path")
+    add("--camera-size", metavar="WxH", type=_size, help="ask the camera for this size")
+    add("--camera-fps", metavar="F", type=float, help="ask the camera for this frame rate")
+    add("--list-cameras", action="store_true", help="list the cameras and exit")
+    add("--live", action="store_true", help="play a file as a camera would deliver it")
+    add("--duration", metavar="S", type=float, help="stop after S seconds of source time")
+
+    add = made.add_argument_group("outputs ({stem} stands for the source's name)").add_argument
+    add("--show", action=argparse.BooleanOptionalAction, help="open a window, or never")
+    add("--view", metavar="LIST", help=f"what to draw, of {','.join(VIEWS)} (default: box)")
+    add("-o", "--output", dest="overlay", metavar="PATH", help="video or photo with the overlay")
+    add("--jsonl", metavar="PATH", help="one JSON line a frame; - is standard output")
+    add("--maps", metavar="DIR", help="saliency maps as PNG")
+    add("--masks", metavar="DIR", help="object masks as PNG")
+    add("--overwrite", action="store_true", help="replace existing outputs")
+
+    add = made.add_argument_group("encoding").add_argument
+    add("--encode", metavar="PATH", help="clean video with ROI, to a file or rtmp, rtsp or udp")
+    add("--roi-strength", metavar="QP", type=float, help="QP steps the background gives up")
+    add("--codec", help="libx264 (default), libx265 or libvpx-vp9")
+    add("--crf", type=float, help="constant quality; lower is better (default: 23 for libx264)")
+    add("--bitrate", metavar="RATE", type=_bitrate, help="instead of --crf, such as 800k or 4M")
+    presets = list(ENCODER_PRESETS)
+    add("--encoder-preset", metavar="NAME", help=f"{presets[0]} to {presets[-1]} (default: veryfast)")
+    add("--hints", metavar="PATH", help="ROI hints for an outside encoder")
+    add("--hints-format", metavar="NAME", help=f"{', '.join(HINT_FORMATS)} (default: svt-av1)")
+    add("--reframe", metavar="W:H", help="crop to this aspect ratio, following the subject")
+    add("--crop-path", metavar="FILE", help="crop as these JSON Lines say")
+
+    add = made.add_argument_group("settings (later ones in this list win)").add_argument
+    add("--preset", metavar="NAME", default="default", help=", ".join(PRESETS))
+    add("--config", metavar="FILE", help="settings in TOML")
+    add("--set", metavar="KEY=VALUE", action="append", default=[], help="one setting; repeatable")
+    add("--max-objects", metavar="N", type=int, help="most objects in a frame (default: 3)")
+    add("--model", metavar="FILE", help="another ONNX saliency network")
+    add("--list-settings", action="store_true", help="print every setting as TOML and exit")
+
+    add = made.add_argument_group("running").add_argument
+    add("--workers", metavar="N", type=int, help="threads for one source")
+    add("--jobs", metavar="N", type=int, help="sources at once")
+    add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler")
+    add("--skip-existing", action="store_true", help="leave whole outputs alone, to resume")
+    add("--stats", action="store_true", help="print time by stage and how full the queues ran")
+    add("-q", "--quiet", action="store_true", help="print only warnings and errors")
+    add("--version", action="version", version=f"streamsal {__version__}")
+    return made
+
+
+def config_from(options: argparse.Namespace) -> Config:
+    config = Config.preset(options.preset)
+    if options.config:
+        config = config.with_file(options.config)
+    texts = [key for key, value, _ in config.settings() if isinstance(value, str)]
+    values = {}
+    for assignment in options.set:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise UsageError(f"--set takes KEY=VALUE, not {assignment!r}")
+        values[key] = text if key in texts else _toml_value(text)
+    given = vars(options)
+    values |= {key: given[name] for name, key in _SHORTHANDS.items() if given[name] is not None}
+    config = config.with_values(values)
+    if config.prior.model and not config.prior.enabled:
+        raise UsageError("a model is named, but these settings use no network (prior.enabled)")
+    return config
+
+
+def outputs_from(options: argparse.Namespace) -> Outputs:
+    given = {field.name: getattr(options, field.name) for field in fields(Outputs)}
+    return Outputs(**{name: value for name, value in given.items() if value is not None})
+
+
+def _toml_value(text: str) -> Any:
+    """Text that is no TOML value stays text, and `Config` says what it wanted instead."""
+    text = text.lower() if "," not in text or text.startswith("[") else f"[{text}]"
+    try:
+        return tomllib.loads(f"value = {re.sub(r'^[.]', '0.', text)}")["value"]
+    except ValueError:
+        return text
+
+
+def _size(text: str) -> tuple[int, int]:
+    if sides := re.fullmatch(r"([1-9]\d*)[xX×]([1-9]\d*)", text):
+        return int(sides[1]), int(sides[2])
+    raise argparse.ArgumentTypeError(f"expected a size such as 1280x720, not {text!r}")
+
+
+def _bitrate(text: str) -> int:
+    if rate := re.fullmatch(r"(\d{1,12}(?:\.\d+)?)([km]?)", text.lower()):
+        return round(float(rate[1]) * {"": 1, "k": 1e3, "m": 1e6}[rate[2]])
+    raise argparse.ArgumentTypeError(f"expected a rate such as 800k or 4M, not {text!r}")

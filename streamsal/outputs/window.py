@@ -1,0 +1,99 @@
+"""The live window. Use it from the main thread, as macOS requires."""
+
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+import cv2
+
+from streamsal.config import Roi
+from streamsal.errors import OutputError
+from streamsal.host import window_problem
+from streamsal.outputs.canvas import Canvas
+from streamsal.outputs.overlay import Overlay
+from streamsal.results import Result
+from streamsal.sources.frame import Frame
+
+_LARGEST = (1280, 800)
+_ESCAPE = 27
+VIEW_KEYS = {"b": "box", "m": "mask", "h": "heat", "r": "regions", "o": "roi"}
+_HELP_SECONDS = 4
+
+
+class Window:
+    def __init__(self, views: Iterable[str], roi: Roi) -> None:
+        if problem := window_problem():
+            raise OutputError(f"cannot open a window: {problem}")
+        self._views, self._roi = set(views), roi
+        self._title = ""
+        self._shown: tuple[Frame, Result, int] | None = None
+        self._opened_at = self._shown_at = 0.0
+        self._interval = 0.0  # running mean of seconds between frames
+        self.paused = self.closed = False
+
+    def show(self, name: str, frame: Frame, result: Result, dropped: int) -> None:
+        now = time.monotonic()
+        if self._title:
+            gap = now - self._shown_at
+            self._interval += (0.05 if self._interval else 1) * (gap - self._interval)
+        else:
+            self._title, self._opened_at = f"streamsal: {name}".encode("ascii", "replace").decode(), now
+            cv2.namedWindow(self._title, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
+        self._shown, self._shown_at = (frame, result, dropped), now
+        self._redraw()
+
+    def wait(self, seconds: float = 0.0) -> None:
+        """Handles keys for this long, or until the window is closed."""
+        deadline = time.monotonic() + seconds
+        while self._title and not self.closed:
+            remaining = min(round(1000 * (deadline - time.monotonic())), 50)
+            self._press(cv2.waitKey(remaining) if remaining > 0 else cv2.pollKey())
+            self.closed = self.closed or not self._is_visible()
+            if remaining <= 0:
+                break
+
+    def close(self) -> None:
+        if self._title:
+            with suppress(cv2.error):  # The user may have closed it already.
+                cv2.destroyWindow(self._title)
+                cv2.pollKey()
+
+    def _is_visible(self) -> bool:
+        if sys.platform == "darwin":  # Its windows have no close button to press.
+            return True
+        try:
+            return cv2.getWindowProperty(self._title, cv2.WND_PROP_VISIBLE) >= 1
+        except cv2.error:
+            return False
+
+    def _press(self, code: int) -> None:
+        key = chr(code & 0xFF).lower()
+        if key in ("q", chr(_ESCAPE)):
+            self.closed = True
+        elif key in (" ", "p"):
+            self.paused = not self.paused
+            self._redraw()
+        elif key in VIEW_KEYS:
+            self._views ^= {VIEW_KEYS[key]}
+            self._redraw()
+
+    def _redraw(self) -> None:
+        assert self._shown is not None
+        frame, result, dropped = self._shown
+        width, height = result.width * float(frame.pixel_aspect), result.height
+        scale = min(_LARGEST[0] / width, _LARGEST[1] / height, max(1, 480 / max(width, height)))
+        size = max(round(width * scale), 1), max(round(height * scale), 1)
+        image = frame.image(None if size == frame.size else size).copy()
+        overlay = Overlay(Canvas([image]), result)
+        overlay.draw(self._views, self._roi)
+        overlay.caption(self._status(result, dropped))
+        cv2.imshow(self._title, image)
+
+    def _status(self, result: Result, dropped: int) -> str:
+        parts = ["paused" if self.paused else f"{1 / self._interval:.0f} fps" if self._interval else ""]
+        if result.latency_ms is not None:
+            parts += [f"{result.latency_ms:.0f} ms", f"{dropped} dropped"]
+        if self.paused or self._shown_at - self._opened_at < _HELP_SECONDS:
+            parts.append("keys: b m h r o views, space pause, q quit")
+        return "   ".join(filter(None, parts))

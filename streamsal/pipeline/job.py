@@ -1,0 +1,41 @@
+"""One source and all that is to be done with it. It pickles, to travel to a worker."""
+
+import math
+from dataclasses import dataclass, field
+
+from streamsal.config import Config
+from streamsal.errors import UsageError
+from streamsal.host import cores
+from streamsal.outputs.request import Outputs
+from streamsal.sources.request import Target
+
+MAX_PARALLEL = 256
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Target = field(repr=False)  # An address may hold a password.
+    config: Config
+    outputs: Outputs
+    workers: int | None = None
+    live: bool = False
+    duration: float | None = None
+    label: str | None = None  # the `source` of each JSON line
+
+    def __post_init__(self) -> None:
+        check_count("workers", self.workers)
+        if self.duration is not None and not self.duration > 0:
+            raise UsageError(f"duration must be above 0 seconds, not {self.duration}")
+
+    @property
+    def threads(self) -> int:
+        return self.workers or min(cores(), 8)
+
+    @property
+    def limit(self) -> float:
+        return self.duration or math.inf
+
+
+def check_count(name: str, count: int | None) -> None:
+    if count is not None and not 1 <= count <= MAX_PARALLEL:
+        raise UsageError(f"{name} must be from 1 to {MAX_PARALLEL}, not {count}")

@@ -1,0 +1,49 @@
+"""Runs a job to its end on the caller's thread, in a window if one is wanted."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import TypeAlias
+
+from streamsal.outputs.window import Window
+from streamsal.pipeline.job import Job
+from streamsal.pipeline.stats import Stats
+from streamsal.pipeline.stream import Stream
+from streamsal.sources.live import Pace
+
+Watcher: TypeAlias = Callable[[Stream], None]
+_TICK = 0.05  # seconds
+
+
+def play(job: Job, watch: Watcher = lambda stream: None) -> Stats:
+    """`watch` is called at each frame, and often while waiting for one. It may raise to stop."""
+    window = Window(job.outputs.views, job.config.roi) if job.outputs.show else None
+    with Stream(job) as stream:
+        if window:
+            with closing(window):
+                _show(stream, window, watch, writes=bool(job.outputs.targets()))
+        else:
+            while not stream.wait(_TICK) or stream.next_frame():
+                watch(stream)
+    return stream.stats
+
+
+def _show(stream: Stream, window: Window, watch: Watcher, writes: bool) -> None:
+    facts = stream.facts
+    # A file that is only watched plays at its own speed; writing does not wait for the viewer.
+    pace = None if facts.live or writes else Pace(window.wait, patience=0.2)
+    while not window.closed:
+        watch(stream)
+        if window.paused and not facts.live:
+            window.wait(_TICK)
+        elif not stream.wait(_TICK):
+            window.wait()
+        elif done := stream.next_frame():
+            if pace:
+                pace.until(done[0].time)
+            if not window.paused and not window.closed:
+                window.show(facts.name, *done, stream.stats.dropped)
+            window.wait()
+        elif facts.photo:
+            window.wait(_TICK)
+        else:
+            return

@@ -1,0 +1,247 @@
+"""One source through the threaded pipeline.
+
+reader ──▶ stage workers ──▶ ordered stage ──▶ writer ──▶ caller
+"""
+
+import atexit
+import logging
+import threading
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Self, TypeAlias, TypeVar
+
+from streamsal.detector import Detector, warm_up
+from streamsal.geometry import working_size
+from streamsal.observation import Observation
+from streamsal.outputs.crop_path import CropPath
+from streamsal.outputs.reframe import reframed
+from streamsal.outputs.writer import Writer
+from streamsal.pipeline.channel import Channel, Stopped
+from streamsal.pipeline.job import Job
+from streamsal.pipeline.stats import StageClock, Stats
+from streamsal.results import Result
+from streamsal.sources.base import Facts, Source
+from streamsal.sources.frame import Frame
+from streamsal.sources.opening import open_source
+from streamsal.sources.request import is_photo, is_surely_live
+from streamsal.tracking.keyframes import Plan
+
+Item = TypeVar("Item")
+Planned: TypeAlias = tuple[Frame, Plan, Future[Observation | None]]
+Done: TypeAlias = tuple[Frame, Result]
+
+_DEPTH = 8  # Longer than the gap between keyframes, so that their cost evens out.
+_PATIENCE = 0.5  # seconds to wait for a thread that is inside a network read or the compiler
+
+
+class Stream:
+    """An iterator over results. Leaving its `with` block stops every thread and ends the outputs."""
+
+    facts: Facts
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._stats = job, Stats()
+        self._detector = Detector(job.config, photo=is_photo(job.source))
+        crop_path = job.outputs.crop_path
+        self._crop_path = CropPath(Path(crop_path)) if crop_path else None
+        self._stop = threading.Event()
+        self._channels: dict[str, Channel[Any]] = {}
+        self._threads: dict[str, threading.Thread] = {}
+        self._pool = ThreadPoolExecutor(job.threads, "streamsal-worker")
+        self._clock, self._started_at = StageClock(), time.monotonic()
+        self._managed = False
+        atexit.register(self.close)
+        try:
+            # Opening can block for seconds, and only a waiting main thread hears Ctrl-C.
+            self._results = self._start(next(self._stage("opener", self._open(), 1)))
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def stats(self) -> Stats:
+        if not self._stop.is_set():
+            self._tally()
+        return self._stats
+
+    def __enter__(self) -> Self:
+        self._managed = True
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Result]:
+        try:
+            while done := self.next_frame():
+                yield done[1]
+        finally:
+            if not self._managed:  # Without a `with` block, `break` is the only sign of an end.
+                self.close()
+
+    def __next__(self) -> Result:
+        if done := self.next_frame():
+            return done[1]
+        raise StopIteration
+
+    def wait(self, timeout: float) -> bool:
+        """Whether the next result, or the end, is there within `timeout` seconds."""
+        return self._results.wait(timeout)
+
+    def next_frame(self) -> Done | None:
+        try:
+            return next(self._results)
+        except (StopIteration, Stopped):
+            self.close()
+            return None
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if self._stop.is_set():
+            return
+        self._stop.set()
+        for channel in self._channels.values():
+            channel.stop()
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        if writer := self._threads.get("writer"):
+            writer.join()
+            if error := self._channels["writer"].error:
+                logging.getLogger(__name__).warning("%s", error)
+        deadline = time.monotonic() + _PATIENCE
+        for thread in self._threads.values():
+            thread.join(max(deadline - time.monotonic(), 0))
+        if time.monotonic() < deadline:
+            self._pool.shutdown()
+        self._tally()
+        atexit.unregister(self.close)
+
+    def _tally(self) -> None:
+        stats, channels = self._stats, self._channels
+        stats.seconds = time.monotonic() - self._started_at
+        stats.stage_seconds = self._clock.totals()
+        stats.queue_fullness = {k: v.fullness for k, v in channels.items() if k != "opener"}
+        # What a slow caller misses was still written, and counts only if nothing else is put out.
+        lossy = [v for k, v in channels.items() if k != "writer" or not self._job.outputs.targets()]
+        stats.dropped = sum(channel.dropped for channel in lossy)
+
+    def _stage(
+        self,
+        name: str,
+        items: Generator[Item, None, None],
+        capacity: int,
+        supersede: Callable[[Item, Item], None] | None = None,
+    ) -> Channel[Item]:
+        channel = self._channels[name] = Channel(capacity, supersede)
+        thread = threading.Thread(None, channel.feed, f"streamsal-{name}", [items], daemon=True)
+        thread.start()
+        self._threads[name] = thread
+        return channel
+
+    def _open(self) -> Generator[Source, None, None]:
+        job, outputs = self._job, self._job.outputs
+        if job.live or is_surely_live(job.source) or isinstance(job.source, str):
+            warm_up(job.config)
+        yield open_source(
+            job.source,
+            self._stop,
+            as_live=job.live,
+            limit=job.limit,
+            threads=job.threads,
+            with_tracks=bool(outputs.overlay or outputs.encode),
+            rough=job.config.decoder.skip_loop_filter and not outputs.shows_pictures,
+        )
+
+    def _start(self, source: Source) -> Channel[Done]:
+        self.facts, self._stats.live = source.facts, source.facts.live
+        self._clock, self._started_at = StageClock(), time.monotonic()
+        if self.facts.live:
+            # One frame at a time, always the newest: a queue of any depth would be latency.
+            newest = self._stage("reader", self._read(source), 1, _keep_packets)
+            results = self._stage("ordered stage", self._analyse(newest), 1, _keep_news)
+            return self._stage("writer", self._write(results), 1, _keep_cut)
+        planned = self._stage("reader", self._dispatch(source), _DEPTH + self._job.threads)
+        results = self._stage("ordered stage", self._conclude(planned), _DEPTH)
+        return self._stage("writer", self._write(results), 2)
+
+    def _read(self, source: Source) -> Generator[Frame, None, None]:
+        with closing(source.frames()) as frames:
+            while True:
+                with self._clock.timing("reader"):
+                    frame = next(frames, None)
+                if frame is None:
+                    return
+                yield frame
+
+    def _plan(self, frame: Frame) -> Plan:
+        with self._clock.timing("reader"):
+            size = working_size(frame.size, self._detector.grid_side, float(frame.pixel_aspect))
+            return self._detector.plan(frame.image(size), frame.time)
+
+    def _observe(self, plan: Plan) -> Observation | None:
+        with self._clock.timing("stage workers"):
+            return self._detector.observer.observe(plan)
+
+    def _result(self, frame: Frame, plan: Plan, seen: Observation | None) -> Done:
+        with self._clock.timing("ordered stage"):
+            result = self._detector.conclude(plan, seen, frame.index, frame.size, frame.image)
+        result.source = self._job.label
+        if frame.captured is not None:
+            result.latency_ms = 1000 * (time.monotonic() - frame.captured)
+        return frame, result
+
+    def _dispatch(self, source: Source) -> Generator[Planned, None, None]:
+        with closing(self._read(source)) as frames:
+            for frame in frames:
+                plan = self._plan(frame)
+                yield frame, plan, self._pool.submit(self._observe, plan)
+
+    def _conclude(self, planned: Iterable[Planned]) -> Generator[Done, None, None]:
+        for frame, plan, future in planned:
+            try:
+                seen = future.result()
+            except CancelledError:
+                raise Stopped from None
+            yield self._result(frame, plan, seen)
+
+    def _analyse(self, frames: Iterable[Frame]) -> Generator[Done, None, None]:
+        for frame in frames:
+            plan = self._plan(frame)
+            yield self._result(frame, plan, self._observe(plan))
+
+    def _write(self, results: Iterable[Done]) -> Generator[Done, None, None]:
+        job, stats = self._job, self._stats
+        if aspect := job.outputs.aspect:
+            results = reframed(results, aspect, job.config.reframe, self.facts.live)
+        elif self._crop_path:
+            results = self._crop_path.apply(results)
+        writer, whole = Writer(job.source, job.outputs, job.config, self.facts, self._stop), False
+        try:
+            for frame, result in results:
+                with self._clock.timing("writer"):
+                    writer.write(frame, result)
+                stats.frames += 1
+                stats.with_objects += bool(result.objects)
+                stats.source_seconds = frame.time + float(frame.duration)
+                yield frame, result
+            whole = True
+        finally:
+            writer.finish(whole)
+
+
+def _keep_packets(old: Frame, new: Frame) -> None:
+    """Dropping a frame must not drop the sound that came with it."""
+    new.packets = old.packets + new.packets
+
+
+def _keep_cut(old: Done, new: Done) -> None:
+    new[1].cut |= old[1].cut
+
+
+def _keep_news(old: Done, new: Done) -> None:
+    _keep_packets(old[0], new[0])
+    _keep_cut(old, new)

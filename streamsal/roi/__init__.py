@@ -1,0 +1,1 @@
+"""From a result to a QP map, and from the map to an encoder."""

@@ -1,0 +1,1 @@
+"""Files, photos, cameras and network streams, as frames."""

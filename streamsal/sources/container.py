@@ -1,0 +1,82 @@
+"""Opens a file or an address with FFmpeg, and says plainly why when it cannot."""
+
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from streamsal.addresses import LIVE_SCHEMES, scheme
+from streamsal.errors import SourceError, cause
+from streamsal.geometry import MAX_PIXELS, size_problem
+from streamsal.sources.request import name_of
+
+_OPEN_TIMEOUT = 7.0  # seconds, for connecting and again for probing
+_LIVE_READ_TIMEOUT = 4.0
+_WEB_READ_TIMEOUT = 10.0
+_TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw text files as video.
+# Decoders pad frames, so their own guard is looser than the limit that we state.
+DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS + 2**21)}
+_NOT_VIDEO = "not a video or a photo, or damaged beyond reading"
+_CAUSES: list[tuple[type[Exception], str]] = [
+    (av.HTTPUnauthorizedError, "wrong user name or password"),
+    (av.HTTPForbiddenError, "access denied; check the password"),
+    (av.HTTPNotFoundError, "the server has no such stream (404 not found)"),
+    (ConnectionRefusedError, "connection refused"),
+    (av.ExitError, "no answer"),
+    (TimeoutError, "no answer"),
+    (FileNotFoundError, "no such file"),
+    (IsADirectoryError, "a folder, which `batch` takes"),
+    (av.InvalidDataError, _NOT_VIDEO),
+    (av.EOFError, _NOT_VIDEO),
+]
+
+
+def explain(error: Exception) -> str:
+    return next((text for kind, text in _CAUSES if isinstance(error, kind)), cause(error))
+
+
+def open_container(target: Path | str) -> tuple[InputContainer, av.VideoStream]:
+    options, timeout = dict(DECODER_OPTIONS), None
+    if isinstance(target, Path):
+        if target.is_file() and not target.stat().st_size:
+            raise SourceError(f"{target}: the file is empty")
+        address = f"file:{target}"
+        options["pattern_type"] = "none"  # A % in a photo's name is not a frame number.
+    elif target == "-":
+        address = "pipe:0"
+    else:
+        address, live = target, scheme(target) in LIVE_SCHEMES
+        timeout = _OPEN_TIMEOUT, _LIVE_READ_TIMEOUT if live else _WEB_READ_TIMEOUT
+        if live:
+            options |= {"rtsp_flags": "prefer_tcp", "overrun_nonfatal": "1", "fpsprobesize": "3"}
+    try:
+        container = av.open(address, "r", options=options, timeout=timeout, metadata_errors="replace")
+    except (av.FFmpegError, OSError) as error:
+        problem = explain(error)
+    else:
+        found = _main_video(container)
+        if not isinstance(found, str):
+            return container, found
+        problem = found
+        container.close()
+    # Raised out here so that FFmpeg's error, which holds the whole address, is not chained to it.
+    raise SourceError(f"{name_of(target)}: {problem}")
+
+
+def _main_video(container: InputContainer) -> av.VideoStream | str:
+    """The stream that a player would show, or why there is none."""
+    extras = Disposition.attached_pic | Disposition.timed_thumbnails
+    videos = [video for video in container.streams.video if not video.disposition & extras]
+    if container.format.name in _TEXT_FORMATS:
+        return _NOT_VIDEO
+    if not videos:
+        return "audio only, with no video" if container.streams.audio else _NOT_VIDEO
+    videos = [video for video in videos if video.codec_context is not None]
+    if not videos:
+        return "no decoder for its video"
+    video = max(
+        videos,
+        key=lambda v: (v.frames != 1, bool(v.disposition & Disposition.default), v.width * v.height),
+    )
+    return size_problem((video.width, video.height)) or video

@@ -1,0 +1,71 @@
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from footage import read_images, read_lines, read_times
+from programs import eventually, has_lines, printed, run, running, with_camera
+
+from streamsal.cli.main import main
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "streamsal", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "examples:" in done.stdout
+    assert not any(name in done.stderr for name in ("numpy", "rich", "cv2"))
+
+
+def test_data_and_messages_go_their_own_ways(clip):
+    done = run(clip, "--jsonl", "-", "--stats")
+    assert list(printed(done)[0]) == ["frame", "time", "width", "height", "keyframe", "cut", "objects"]
+    assert "25 frames in" in done.stderr and "ordered stage" in done.stderr
+    assert run(clip, "--jsonl", "-", "--quiet").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("", 2, "name a source"),
+        ("--demo --nonsense", 2, "--nonsense"),
+        ("--demo --view boxx", 2, "unknown view"),
+        ("--demo --set roi.strenght=3", 2, "roi.strength"),
+        ("--demo --workers 0", 2, "workers"),
+        ("--demo --duration -1", 2, "duration"),
+        ("--demo -o out.xyz", 2, ".mp4"),
+        ("--demo -o out.webm --codec h264", 2, "libvpx-vp9"),
+        ("--demo --encode o.mp4 --reframe 0:1", 2, "9:16"),
+        ("--demo --config absent.toml", 2, "absent.toml"),
+        ("[bold]absent.mp4 --jsonl -", 1, "[bold]absent.mp4: no such file"),
+    ],
+)
+def test_mistakes_get_one_line(arguments, status, message, capsys):
+    assert main([*arguments.split(), "--quiet"]) == status
+    errors = capsys.readouterr().err
+    assert message in errors and errors.count("\n") == 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_playable_video_and_whole_lines(number):
+    with running("--demo", "-o", "out.mp4", "--jsonl", "out.jsonl") as process:
+        eventually(has_lines("out.partial.jsonl", 5))
+        process.send_signal(number)
+        assert process.wait(20) == 128 + number
+        assert "kept as" in process.stderr.read()
+    assert len(read_images("out.partial.mp4")) == len(read_lines("out.partial.jsonl"))
+    assert not Path("out.mp4").exists()
+
+
+@pytest.mark.parametrize("name", ["out.mp4", "out.mkv"])
+def test_a_live_recording_survives_sigkill(clip, name):
+    with running("--camera", 0, "--encode", name, "--jsonl", "out.jsonl", before=with_camera(clip)):
+        eventually(has_lines("out.jsonl", 80))
+    assert read_times(name)[-1] > read_lines("out.jsonl")[-1]["time"] - 2
+
+
+def test_a_closed_pipe_ends_quietly():
+    with running("--demo", "--jsonl", "-") as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.wait(20), process.stderr.read()) == (141, "")

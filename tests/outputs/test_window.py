@@ -1,0 +1,68 @@
+"""A real window under Xvfb."""
+
+import ctypes
+import os
+import subprocess
+import time
+
+import av
+import numpy as np
+from footage import read_images
+from programs import eventually, has_lines, run, running, with_camera
+
+
+def xdotool(*arguments):
+    return subprocess.run(["xdotool", *arguments], capture_output=True, text=True).stdout.split()
+
+
+def open_window():
+    window = eventually(lambda: xdotool("search", "--onlyvisible", "--name", "^streamsal: "))[0]
+    xdotool("windowfocus", window, "mousemove", "--window", window, "50", "50")
+    return window
+
+
+def screenshot():
+    command = ["ffmpeg", "-v", "error", "-y", "-f", "x11grab", "-i", os.environ["DISPLAY"]]
+    subprocess.run([*command, "-frames:v", "1", "screen.png"], check=True)
+    return read_images("screen.png")[0]
+
+
+def click_close(window):
+    """Sends WM_DELETE_WINDOW, as a window manager's close button does."""
+    x11 = ctypes.CDLL("libX11.so.6")
+    x11.XOpenDisplay.restype, x11.XInternAtom.restype = ctypes.c_void_p, ctypes.c_long
+    screen = ctypes.c_void_p(x11.XOpenDisplay(None))
+    kind, request = (x11.XInternAtom(screen, name, 0) for name in (b"WM_PROTOCOLS", b"WM_DELETE_WINDOW"))
+    client_message = (ctypes.c_long * 24)(33, 0, 1, 0, int(window), kind, 32, request)
+    x11.XSendEvent(screen, ctypes.c_long(int(window)), 0, ctypes.c_long(0), client_message)
+    x11.XCloseDisplay(screen)
+
+
+def test_a_camera_is_boxed_live_and_keys_work(display, clip):
+    with running("--camera", 0, "--show", "--jsonl", "out.jsonl", before=with_camera(clip)) as process:
+        open_window()
+        eventually(lambda: (screenshot() == (110, 230, 70)).all(axis=2).sum() > 1000)
+        xdotool("key", "space")
+        time.sleep(0.5)
+        paused = screenshot()
+        assert np.array_equal(paused, screenshot())
+        xdotool("key", "h")
+        eventually(lambda: np.abs(screenshot().astype(int) - paused).mean() > 3)
+        xdotool("key", "q")
+        assert process.wait(20) == 0
+
+
+def test_closing_the_window_finishes_the_outputs(display, clip):
+    arguments = ["--camera", 0, "--show", "-o", "out.mp4", "--jsonl", "out.jsonl"]
+    with running(*arguments, before=with_camera(clip)) as process:
+        window = open_window()
+        eventually(has_lines("out.jsonl", 10))
+        click_close(window)
+        assert process.wait(20) == 0
+    with av.open("out.mp4") as output:
+        assert output.streams.video[0].frames >= 10
+
+
+def test_with_no_output_named_a_window_plays(display):
+    done = run("--demo", "--duration", 0.5)
+    assert (done.returncode, done.stdout) == (0, "") and "13 frames" in done.stderr

@@ -1,0 +1,120 @@
+"""Real programs and servers, on this machine only."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from http.server import ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+COMMAND = [sys.executable, "-m", "streamsal"]
+VIRTUAL_CAMERA = Path(__file__).parent / "virtual-camera" / "run"
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+
+
+def run(*arguments, before=(), **options):
+    command = [*before, *COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+@contextmanager
+def running(*arguments, before=(), **options):
+    command = [*before, *COMMAND, *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes | options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def printed(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def with_camera(clip, size="640x360"):
+    need("cc", "ffmpeg")
+    return [str(VIRTUAL_CAMERA), "--size", size, str(clip), "--"]
+
+
+def eventually(condition, seconds=40):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+def has_lines(path, count):
+    return lambda: Path(path).exists() and Path(path).read_text().count("\n") >= count
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def web_server(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+class RtspServer:
+    """mediamtx with RTSP and RTMP. The path `locked` is read with reader:sesame."""
+
+    def __init__(self, folder):
+        self.rtsp, self.rtmp = (f"127.0.0.1:{free_port()}" for _ in range(2))
+        anyone = [{"action": "publish"}, {"action": "read", "path": "~^(live/|open)"}]
+        settings = {
+            "rtspAddress": self.rtsp,
+            "rtspTransports": ["tcp"],
+            "rtmpAddress": self.rtmp,
+            "paths": {"all_others": {}},
+            "authInternalUsers": [
+                {"user": "any", "permissions": anyone},
+                {"user": "reader", "pass": "sesame", "permissions": [{"action": "read"}]},
+            ],
+        } | dict.fromkeys(["hls", "webrtc", "srt"], False)
+        self._log, path = folder / "mediamtx.log", folder / "mediamtx.yml"
+        path.write_text(json.dumps(settings))
+        with self._log.open("w") as log:
+            self._processes = [subprocess.Popen(["mediamtx", path], stdout=log, cwd=folder)]
+
+    def __enter__(self):
+        eventually(lambda: "[RTMP]" in self._log.read_text())
+        return self
+
+    def __exit__(self, *_):
+        for process in self._processes:
+            process.kill()
+            process.wait()
+
+    def publications(self):
+        return self._log.read_text().count("is publishing")
+
+    def publish(self, clip, path):
+        before = self.publications()
+        command = ["ffmpeg", "-v", "quiet", "-nostdin", "-re", "-stream_loop", "-1", "-i", clip]
+        command += ["-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", f"rtsp://{self.rtsp}/{path}"]
+        self._processes.append(subprocess.Popen(command))
+        eventually(lambda: self.publications() > before)
+        return self._processes[-1]
