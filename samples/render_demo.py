@@ -66,7 +66,9 @@ def fish(body, stripe):
         cv2.fillPoly(alpha, [np.array(fin)], 255)
     y, x = np.mgrid[:400, :400]
     bands = np.sin((x + (y - 200) ** 2 / 420) / 14)[..., None]
-    paint = np.where(bands > 0.62, stripe, np.where(bands > 0.4, (25, 25, 25), body)).astype(np.uint8)
+    paint = np.where(bands > 0.62, stripe, np.where(bands > 0.4, (25, 25, 25), body)).astype(
+        np.uint8
+    )
     cv2.circle(paint, (328, 180), 16, (250, 250, 250), -1)
     cv2.circle(paint, (331, 180), 10, (10, 10, 10), -1)
     return shaded(paint, alpha)
@@ -95,7 +97,10 @@ def frames():
         yield image, [place(image, craft, 170 + 290 * t, 185 - 30 * t, 0.56, 3 * np.sin(6 * t))]
     ridges = [(150, 55, (110, 80, 25)), (290, 18, (120, 125, 85))]
     reef = landscape((120, 75, 10), (90, 50, 5), ridges) * 0.85
-    large, small = fish((20, 125, 255), (245, 245, 245)), fish((40, 225, 250), (200, 90, 30))[:, ::-1]
+    large, small = (
+        fish((20, 125, 255), (245, 245, 245)),
+        fish((40, 225, 250), (200, 90, 30))[:, ::-1],
+    )
     for t in np.linspace(0, 1, SHOT):
         image, sway = panned(reef, 420 - 120 * t), np.sin(9 * t)
         behind = place(image, small, 545 - 75 * t, 95 + 8 * sway, 0.36, -4 * sway)

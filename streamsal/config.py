@@ -32,7 +32,7 @@ class Grid:
 @dataclass(frozen=True)
 class Keyframes:
     interval: float = setting(0.2, "Seconds of source time between keyframes", 0, 60)
-    cut_threshold: float = setting(0.3, "Unexplained change that makes a cut", 0.01, 10)
+    cut_threshold: float = setting(0.28, "Unexplained change that makes a cut", 0.01, 10)
     skip_unchanged: bool = setting(True, "Repeat the result while the picture stands still")
 
 
@@ -52,7 +52,9 @@ class Prior:
 class Bayes:
     enabled: bool = setting(True, "Use windowed Bayesian saliency")
     step: float = setting(0.07, "Step between windows, as a share of the longer side", 0.01, 0.25)
-    fixed_prior: float = setting(0.0, "One prior for all windows (Rahtu: 0.25); 0 for none", 0, 0.99)
+    fixed_prior: float = setting(
+        0.0, "One prior for all windows (Rahtu: 0.25); 0 for none", 0, 0.99
+    )
 
 
 @dataclass(frozen=True)
@@ -185,7 +187,8 @@ def describe(declared: Field[Any]) -> str:
 
 
 def _is_valid(value: Any, declared: Field[Any]) -> bool:
-    kind, (low, high) = type(declared.default), declared.metadata["range"]
+    kind: type = type(declared.default)
+    low, high = declared.metadata["range"]
     if kind in (bool, str):
         return isinstance(value, kind)
     if kind is tuple and not (isinstance(value, tuple) and len(value) == 3):

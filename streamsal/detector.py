@@ -97,7 +97,9 @@ class Detector:
 
     def _sightings(self, seen: Observation) -> list[Sighting]:
         belief = self.belief
-        return sight(belief.labels, belief.saliency, belief.motion, seen.flow, seen.lab, seen.plan.scene)
+        return sight(
+            belief.labels, belief.saliency, belief.motion, seen.flow, seen.lab, seen.plan.scene
+        )
 
     def _maps(self, plan: Plan) -> Maps:
         belief = self.belief

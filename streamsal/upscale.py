@@ -26,7 +26,7 @@ def upscale(values: Array, colours: Array, image: Array) -> Array:
         cv2.copyMakeBorder(levels, 1, 1, 1, 1, cv2.BORDER_REPLICATE),
         cv2.copyMakeBorder(colours, 1, 1, 1, 1, cv2.BORDER_REPLICATE),
         edges,
-        np.require(image, requirements="CW"),
+        np.require(image, requirements=["C", "W"]),
         *_cells_along(height, levels.shape[0]),
         *_cells_along(width, levels.shape[1]),
         scaled,
@@ -63,7 +63,7 @@ def _follow_edges(
                     total = weights = np.float32(0)
                     for i in range(3):
                         for j in range(3):
-                            unlike = 0
+                            unlike = np.int32(0)
                             for c in range(3):
                                 cell = np.int32(colours[row + i, column + j, c])
                                 unlike += abs(cell - np.int32(image[y, x, c]))

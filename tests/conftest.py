@@ -12,7 +12,9 @@ import streamsal
 from streamsal.detector import warm_up
 
 cv2.setNumThreads(1)
-hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=25, database=None
+)
 hypothesis.settings.load_profile("seeded")
 os.environ.pop("DISPLAY", None)  # Only tests that ask for `display` get a window.
 os.environ.pop("WAYLAND_DISPLAY", None)
@@ -56,7 +58,17 @@ def own_clip(clip, tmp_path):
 @pytest.fixture
 def display(monkeypatch):
     need("Xvfb", "xdotool")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp", "-noreset"]
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "1400x900x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
         yield

@@ -124,4 +124,6 @@ def with_ball(image, x, y=200, radius=55, colour=(40, 40, 220)):
 
 
 def noisy(image, random, sigma=4):
-    return np.clip(image + sigma * random.standard_normal(image.shape, np.float32), 0, 255).astype(np.uint8)
+    return np.clip(image + sigma * random.standard_normal(image.shape, np.float32), 0, 255).astype(
+        np.uint8
+    )

@@ -139,7 +139,14 @@ def test_a_working_size_is_its_own_working_size(width, height, side):
 
 @pytest.mark.parametrize(
     "image",
-    [None, np.zeros((0, 4, 3), "u1"), np.zeros((4, 4, 2), "u1"), np.zeros((4, 4), int), np.full((4, 4), 200.0), np.zeros((1, 20000), "u1")],
+    [
+        None,
+        np.zeros((0, 4, 3), "u1"),
+        np.zeros((4, 4, 2), "u1"),
+        np.zeros((4, 4), int),
+        np.full((4, 4), 200.0),
+        np.zeros((1, 20000), "u1"),
+    ],
 )
 def test_bad_images_are_refused(image):
     with pytest.raises(UsageError):

@@ -8,7 +8,9 @@ from programs import printed, run
 
 def python(code, **environment):
     command = [sys.executable, "-c", code]
-    return subprocess.run(command, capture_output=True, text=True, timeout=90, env=os.environ | environment)
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=90, env=os.environ | environment
+    )
 
 
 def fake_opencv(source):
@@ -35,7 +37,9 @@ def test_a_missing_libgl_gets_the_remedy(clip):
 
 
 def test_a_headless_opencv_gets_the_remedy():
-    headless = fake_opencv("def namedWindow(name): raise Exception('The function is not implemented')")
+    headless = fake_opencv(
+        "def namedWindow(name): raise Exception('The function is not implemented')"
+    )
     code = "from streamsal.host import window_problem; print(window_problem())"
     assert "is headless" in python(code, PYTHONPATH=headless, DISPLAY=":4093").stdout
 
@@ -52,8 +56,10 @@ def test_kernels_run_with_nowhere_to_cache():
     code = (
         "import logging, numpy; logging.basicConfig(level='INFO');"
         "from streamsal.saliency.contrast import contrast;"
-        "print(contrast(numpy.ones((8, 8, 3), 'f4')).max())"
+        "print(contrast(numpy.ones((8, 8, 3), 'f4')).max().round(6))"
     )
     Path("file").touch()  # Root can write anywhere, except below a file.
-    done = python(code, NUMBA_CACHE_DIR="file/cache", NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator")
+    done = python(
+        code, NUMBA_CACHE_DIR="file/cache", NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator"
+    )
     assert done.stdout == "0.0\n" and "Set NUMBA_CACHE_DIR" in done.stderr

@@ -28,12 +28,12 @@ class Examples:
         self.random = np.random.default_rng(seed)
 
     def draw(self, size):
-        """One (BGR image, mask) of `size`, which is (width, height)."""
+        """A BGR image and a mask of `size`, which is (width, height), and a blank motion map."""
         kinds = [self.whole, self.close_up, self.far_off, self.pasted, self.empty]
         image, mask = self.random.choice(kinds, p=[0.47, 0.17, 0.2, 0.07, 0.09])(size)
         if self.random.random() < 0.5:
             image, mask = cv2.flip(image, 1), cv2.flip(mask, 1)
-        return self.degraded(image), mask
+        return self.degraded(image), mask, np.zeros((size[1] // 4, size[0] // 4), np.float32)
 
     def photo(self):
         return self.photos[self.random.integers(len(self.photos))]
@@ -57,12 +57,12 @@ class Examples:
         left, top, right, bottom = self.random.uniform(-0.03, 0.16, 4) * ([width, height] * 2)
         return self.view(photo, left, top, width - right, height - bottom, size)
 
-    def close_up(self, size):
+    def close_up(self, size, context=(-0.05, 0.4)):
         """What the second look sees."""
         photo = self.photo()
         height, width = photo[1].shape
         x, y, w, h = cv2.boundingRect(photo[1])
-        left, top, right, bottom = self.random.uniform(-0.05, 0.4, 4) * (w + h) / 2
+        left, top, right, bottom = self.random.uniform(*context, 4) * (w + h) / 2
         corners = max(x - left, 0), max(y - top, 0), min(x + w + right, width)
         return self.view(photo, *corners, min(y + h + bottom, height), size)
 
@@ -73,7 +73,9 @@ class Examples:
         scale = self.random.uniform(0.3, 0.85) * (np.prod(size) / photo[1].size) ** 0.5
         photo = [cv2.resize(p, None, fx=scale, fy=scale, interpolation=3) for p in photo]
         axes = []
-        for start, extent, have, want in zip((x, y), (w, h), photo[1].shape[::-1], size, strict=True):
+        for start, extent, have, want in zip(
+            (x, y), (w, h), photo[1].shape[::-1], size, strict=True
+        ):
             start, end = max(start * scale - 2, 0), min((start + extent) * scale + 2, have - 1)
             spare = want - (end - start)
             share = self.random.uniform(-0.1, 1.1)
@@ -89,17 +91,21 @@ class Examples:
         """One to three cut-out subjects on an empty scene, some partly out of frame."""
         image, mask = self.empty(size)
         for _ in range(self.random.integers(1, 4)):
-            subject, outline = self.photo()
-            x, y, w, h = cv2.boundingRect(outline)
-            scale = self.random.uniform(0.18, 0.6) * np.prod(size) ** 0.5 / max(w, h)
             centre = self.random.uniform(0.03, 0.97, 2) * size
-            shift = centre - scale * np.array([x + w / 2, y + h / 2])
-            matrix = np.column_stack([np.eye(2) * scale, shift])
-            subject = cv2.warpAffine(cv2.blur(subject, (2, 2)), matrix, size)
-            outline = cv2.warpAffine(cv2.blur(outline, (3, 3)), matrix, size)
+            subject, outline = self.cut_out(size, self.random.uniform(0.18, 0.6), centre)
             alpha = outline.astype(np.float32) / 255
             image, mask = cv2.blendLinear(subject, image, alpha, 1 - alpha), cv2.max(mask, outline)
         return image, mask
+
+    def cut_out(self, size, share, centre):
+        """A subject and its outline, scaled to `share` of the frame and moved to `centre`."""
+        subject, outline = self.photo()
+        x, y, w, h = cv2.boundingRect(outline)
+        scale = share * np.prod(size) ** 0.5 / max(w, h)
+        shift = centre - scale * np.array([x + w / 2, y + h / 2])
+        matrix = np.column_stack([np.eye(2) * scale, shift])
+        subject = cv2.warpAffine(cv2.blur(subject, (2, 2)), matrix, size)
+        return subject, cv2.warpAffine(cv2.blur(outline, (3, 3)), matrix, size)
 
     def empty(self, size):
         scene = self.background(size) if self.random.random() < 0.85 else self.wall(size)

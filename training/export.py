@@ -17,8 +17,8 @@ class FineMap(torch.nn.Module):
         super().__init__()
         self.prior = prior
 
-    def forward(self, image):
-        return self.prior(image)[0].sigmoid()
+    def forward(self, image, motion):
+        return self.prior(image, motion)[0].sigmoid()
 
 
 def export(prior, path=SHIPPED):
@@ -27,16 +27,16 @@ def export(prior, path=SHIPPED):
             if isinstance(layer, FoldedConv):
                 layer.weight *= layer.gain
                 layer.gain.fill_(1)
-    buffer = io.BytesIO()
+    buffer, quarter = io.BytesIO(), {2: "rows", 3: "columns"}
     torch.onnx.export(
         FineMap(prior).eval(),
-        (torch.zeros(1, 3, 192, 192),),
+        (torch.zeros(1, 3, 192, 192), torch.zeros(1, 1, 48, 48)),
         buffer,
         dynamo=False,
         opset_version=17,
-        input_names=["image"],
+        input_names=["image", "motion"],
         output_names=["saliency"],
-        dynamic_axes={"image": {2: "height", 3: "width"}, "saliency": {2: "rows", 3: "columns"}},
+        dynamic_axes={"image": {2: "height", 3: "width"}, "motion": quarter, "saliency": quarter},
     )
     model = onnx.load_from_string(buffer.getvalue())
     _store_as_halves(model.graph)
@@ -49,4 +49,6 @@ def _store_as_halves(graph):
         values, name = numpy_helper.to_array(tensor), tensor.name
         if values.dtype == np.float32 and values.size > 1024:
             tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
-            graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=TensorProto.FLOAT))
+            graph.node.insert(
+                0, helper.make_node("Cast", [tensor.name], [name], to=TensorProto.FLOAT)
+            )

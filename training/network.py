@@ -1,6 +1,5 @@
 """The prior: a MobileNetV3-large encoder and a light top-down decoder."""
 
-import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import nn
@@ -93,12 +92,23 @@ def _separable(inputs, outputs, size):
     return nn.Sequential(depthwise, _pointwise(inputs, outputs), nn.ReLU(inplace=True))
 
 
+def _motion_inlet(stride, outputs):
+    """Starts silent, and without biases stays so for an input of zeros."""
+    last = nn.Conv2d(16, outputs, 3, padding=1, bias=False)
+    nn.init.zeros_(last.weight)
+    first = nn.Conv2d(1, 16, 2 * stride, stride, stride // 2, bias=False)
+    return nn.Sequential(first, nn.ReLU(inplace=True), last)
+
+
 def _doubled(x):
     return F.interpolate(x, scale_factor=2.0, mode="bilinear")
 
 
 class Prior(nn.Module):
-    """Normalised RGB, sides a multiple of 32, to log-odds of saliency at strides 4 and 16."""
+    """Normalised RGB, sides a multiple of 32, to log-odds of saliency at strides 4 and 16.
+
+    `motion`, at stride 4, says roughly what moves. It is all zero where that is not known.
+    """
 
     def __init__(self):
         super().__init__()
@@ -114,11 +124,14 @@ class Prior(nn.Module):
         self.at8 = nn.Sequential(_separable(48, 48, 3), _separable(48, 24, 3))
         self.at4 = _separable(24, 16, 3)
         self.coarse, self.fine = nn.Conv2d(48, 1, 1), nn.Conv2d(16, 1, 3, padding=1)
+        self.motion8, self.motion16 = _motion_inlet(2, 40), _motion_inlet(4, 112)
 
-    def forward(self, x):
+    def forward(self, x, motion):
         features = []
-        for stage in self.encoder:
+        for index, stage in enumerate(self.encoder):
             x = stage(x)
+            if inlet := {2: self.motion8, 4: self.motion16}.get(index):
+                x = x + inlet(motion)
             features.append(x)
         _, stride4, stride8, _, stride16, stride32 = features
         x = self.at32(F.relu(self.top(stride32) + self.scene(stride32)))

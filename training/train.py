@@ -12,19 +12,23 @@ import examples
 import numpy as np
 import torch
 from export import export
+from moving import MovingExamples
 from network import Prior
 from torch.nn import functional as F
 
 BATCH = 16
 SIZES = [(192, 192), (224, 128), (224, 160), (128, 128), (160, 224)]  # width, height
 SIZE_ODDS = [0.2, 0.25, 0.25, 0.2, 0.1]
+CROP_SIZES = [(128, 128), (128, 128), (160, 96), (160, 128), (96, 160), (128, 160)]
+MOTION_FROM = 0.5  # of the way through; the network first learns to do without
 MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 
-def tensors(pairs):
-    images, masks = (np.stack(layer) for layer in zip(*pairs, strict=True))
+def tensors(drawn):
+    images, masks, motion = (np.stack(layer) for layer in zip(*drawn, strict=True))
     rgb = (images[..., ::-1].astype(np.float32) / 255 - MEAN) / STD
-    return torch.from_numpy(rgb).permute(0, 3, 1, 2), torch.from_numpy(masks)[:, None] / 255
+    masks, motion = (torch.from_numpy(layer)[:, None] for layer in (masks, motion))
+    return torch.from_numpy(rgb).permute(0, 3, 1, 2), masks / 255, motion
 
 
 def loss(logits, truth):
@@ -43,8 +47,8 @@ def held_out_iou(model, photos):
     scores = []
     for start in range(0, len(photos), BATCH):
         pairs = [[cv2.resize(x, (192, 192)) for x in pair] for pair in photos[start:][:BATCH]]
-        images, masks = tensors(pairs)
-        found = F.interpolate(model(images)[0], scale_factor=4.0, mode="bilinear") > 0
+        images, masks, motion = tensors([(*pair, np.zeros((48, 48), "f4")) for pair in pairs])
+        found = F.interpolate(model(images, motion)[0], scale_factor=4.0, mode="bilinear") > 0
         truth = masks > 0.5
         scores += ((found & truth).sum((1, 2, 3)) / (found | truth).sum((1, 2, 3))).tolist()
     model.train()
@@ -65,16 +69,21 @@ def train(data, checkpoint, steps):
         optimiser.load_state_dict(moments)
     if first >= steps:
         return model
-    source = examples.Examples(examples.load(data, held_out=False), seed=first)
+    source = MovingExamples(examples.load(data, held_out=False), seed=first)
     held_out = examples.load(data, held_out=True)
     started, losses = time.monotonic(), []
     for step in range(first + 1, steps + 1):
         rate = min(step / 200, 1, 1.25 * (1 - step / steps) + 0.005)
         for group, peak in zip(optimiser.param_groups, (3e-4, 3e-3), strict=True):
             group["lr"] = peak * rate
-        size = SIZES[source.random.choice(len(SIZES), p=SIZE_ODDS)]
-        images, masks = tensors([source.draw(size) for _ in range(BATCH)])
-        fine, coarse = model(images)
+        if step > MOTION_FROM * steps and step % 5 < 3:
+            draw, size = source.draw_moving, CROP_SIZES[source.random.integers(len(CROP_SIZES))]
+        else:
+            draw, size = source.draw, SIZES[source.random.choice(len(SIZES), p=SIZE_ODDS)]
+        # Mixing in plain examples keeps batch statistics alike for both kinds.
+        drawn = [(draw if n % 8 else source.draw)(size) for n in range(BATCH)]
+        images, masks, motion = tensors(drawn)
+        fine, coarse = model(images, motion)
         fine = F.interpolate(fine, scale_factor=2.0, mode="bilinear")
         total = loss(fine, F.avg_pool2d(masks, 2))
         total += 0.4 * F.binary_cross_entropy_with_logits(coarse, F.avg_pool2d(masks, 16))
@@ -97,7 +106,7 @@ def train(data, checkpoint, steps):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder with images/ and masks/")
-    parser.add_argument("--steps", type=int, default=12000)
+    parser.add_argument("--steps", type=int, default=14500)
     parser.add_argument("--checkpoint", type=Path, default=Path("prior-checkpoint.pt"))
     options = parser.parse_args()
     cv2.setNumThreads(1)

@@ -51,4 +51,4 @@ class Belief(ABC):
 
     @abstractmethod
     def _grow_objects(self, seen: Observation, survey: Survey) -> tuple[RegionGraph, list[Array]]:
-        """Sets `saliency` on a keyframe, and returns regions and the collections grown from them."""
+        """Sets `saliency` on a keyframe, and returns regions with the collections grown there."""

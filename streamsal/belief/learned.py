@@ -89,7 +89,13 @@ class LearnedBelief(Belief):
         if plan.previous_grey is None:
             cues[MEMORY] = survey.network
         cues[SECOND_LOOK] = look_again(
-            network, plan.picture, survey.network, self._prior_odds(), self._config.prior, self._photo
+            network,
+            plan.picture,
+            survey.network,
+            self._prior_odds(),
+            self.motion,
+            self._config.prior,
+            self._photo,
         )
         if plan.previous_grey is None:
             cues[MEMORY] = (cues[NETWORK] + cues[SECOND_LOOK]) / 2

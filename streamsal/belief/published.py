@@ -24,19 +24,19 @@ class PublishedBelief(Belief):
         graph, objects, self._features = survey.graph, self._config.objects, survey.region_saliency
         saliency = self._combine(seen, graph.labels, graph.areas)
         histograms, grow = self._observer.histograms, self._config.regions.grow
-        collections = published_objects(graph, saliency, histograms, objects.max_count, grow)
         # Min–max scaling always finds something, even in noise, so ask for real contrast too.
-        contrasts = graph.means(seen.contrast)
-        return graph, [
-            members
-            for members in collections
-            if saliency[members].max() > 0
-            and np.average(contrasts[members], weights=graph.areas[members]) >= objects.min_contrast
-        ]
+        evident = graph.means(seen.contrast) >= objects.min_contrast
+        return graph, published_objects(
+            graph, saliency, evident, histograms, objects.max_count, grow
+        )
 
     def _combine(self, seen: Observation, regions: Array, areas: Array) -> Array:
         """Eq. 7 for each region; also paints it into `saliency`."""
-        settings, weight, total = self._config.bayes, self._config.regions.bayes_weight, self._features
+        settings, weight, total = (
+            self._config.bayes,
+            self._config.regions.bayes_weight,
+            self._features,
+        )
         if settings.enabled and weight:
             prior = rough_mask(seen.contrast)
             posterior = bayes(seen.palette, prior, settings.step, fixed_prior=settings.fixed_prior)

@@ -1,4 +1,4 @@
-"""The network again, on a crop around each subject, where it sees finer detail."""
+"""The network again, on a crop around each subject, where it sees finer detail and what moves."""
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ _FEATHER = 4  # cells
 
 
 def look_again(
-    network: Network, picture: Array, first_look: Array, belief: Array, settings: Prior, photo: bool
+    network: Network, picture: Array, first_look: Array, belief: Array, motion: Array, settings: Prior, photo: bool
 ) -> Array:
     """`first_look` (log-odds on the grid), redone around the largest subjects in `belief`."""
     odds = first_look.copy()
@@ -23,7 +23,8 @@ def look_again(
     for box in reversed(_crops(belief, settings.second_looks)):
         left, top, right, bottom = (edge * PICTURE_SCALE for edge in box)
         patch = inside(odds, box)
-        closer = network.log_odds(picture[top:bottom, left:right], side, size_of(patch), photo)
+        crop = picture[top:bottom, left:right]
+        closer = network.log_odds(crop, side, size_of(patch), photo, inside(motion, box))
         patch += (closer - patch) * _feathered(box, odds.shape)
     return odds
 

@@ -94,10 +94,14 @@ class Display(logging.Handler):
 
     def summarise_batch(self, report: "Report", seconds: float) -> None:
         if report.failures:
-            table = Table(Column("failed", overflow="fold"), Column("why", overflow="fold"), box=None)
+            table = Table(
+                Column("failed", overflow="fold"), Column("why", overflow="fold"), box=None
+            )
             for outcome in report.failures:
                 table.add_row(Text(outcome.source), Text(outcome.error or "", "red"))
-            self._console.print(table, width=None if self._console.is_terminal else 1000, crop=False)
+            self._console.print(
+                table, width=None if self._console.is_terminal else 1000, crop=False
+            )
         if not self._quiet:
             frames = sum(outcome.stats.frames for outcome in report.outcomes if outcome.stats)
             done = len(report.outcomes) - len(report.failures)
@@ -112,7 +116,9 @@ class Display(logging.Handler):
         table = Table("stage", *(Column(text, justify="right") for text in headings), box=None)
         for stage in dict.fromkeys(stage for stats in runs for stage in stats.stage_seconds):
             seconds = sum(stats.stage_seconds.get(stage, 0) for stats in runs)
-            queues = [stats.queue_fullness[stage] for stats in runs if stage in stats.queue_fullness]
+            queues = [
+                stats.queue_fullness[stage] for stats in runs if stage in stats.queue_fullness
+            ]
             fullness = f"{sum(queues) / len(queues):.0%} full" if queues else ""
             table.add_row(stage, f"{1000 * seconds / frames:.2f}", fullness)
         self._console.print(table)
@@ -125,7 +131,11 @@ class Display(logging.Handler):
 
 def _speed(stats: Stats) -> str:
     seconds = max(stats.seconds, 1e-6)
-    second = f"{stats.dropped} dropped" if stats.live else f"{stats.source_seconds / seconds:.1f}× real time"
+    second = (
+        f"{stats.dropped} dropped"
+        if stats.live
+        else f"{stats.source_seconds / seconds:.1f}× real time"
+    )
     return f"{stats.frames / seconds:.0f} fps, {second}"
 
 

@@ -27,7 +27,11 @@ examples:
 
 keys in the window:
   b box, m mask, h heat, r regions, o roi, space pause, q or Esc quit"""
-_SHORTHANDS = {"max_objects": "objects.max_count", "model": "prior.model", "roi_strength": "roi.strength"}
+_SHORTHANDS = {
+    "max_objects": "objects.max_count",
+    "model": "prior.model",
+    "roi_strength": "roi.strength",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -41,7 +45,9 @@ def parser() -> argparse.ArgumentParser:
         usage="streamsal [SOURCE ...] [options]",
         description=_DESCRIPTION,
         epilog=_EXAMPLES,
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=28),
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(
+            prog, max_help_position=28
+        ),
         allow_abbrev=False,
     )
     add = made.add_argument_group("sources").add_argument
@@ -70,7 +76,11 @@ def parser() -> argparse.ArgumentParser:
     add("--crf", type=float, help="constant quality; lower is better (default: 23 for libx264)")
     add("--bitrate", metavar="RATE", type=_bitrate, help="instead of --crf, such as 800k or 4M")
     presets = list(ENCODER_PRESETS)
-    add("--encoder-preset", metavar="NAME", help=f"{presets[0]} to {presets[-1]} (default: veryfast)")
+    add(
+        "--encoder-preset",
+        metavar="NAME",
+        help=f"{presets[0]} to {presets[-1]} (default: veryfast)",
+    )
     add("--hints", metavar="PATH", help="ROI hints for an outside encoder")
     add("--hints-format", metavar="NAME", help=f"{', '.join(HINT_FORMATS)} (default: svt-av1)")
     add("--reframe", metavar="W:H", help="crop to this aspect ratio, following the subject")

@@ -43,7 +43,9 @@ class Canvas:
         """Lays a small BGR image over the whole canvas."""
         layers = [layer]
         if self._from_bgr is not None:
-            layers = list(cv2.split(cv2.transform(layer.astype(self._planes[0].dtype), self._from_bgr)))
+            layers = list(
+                cv2.split(cv2.transform(layer.astype(self._planes[0].dtype), self._from_bgr))
+            )
         for plane, small in zip(self._planes, layers, strict=True):
             large = cv2.resize(small, size_of(plane), interpolation=interpolation)
             cv2.addWeighted(plane, 1 - opacity, large, opacity, 0, dst=plane)

@@ -25,9 +25,9 @@ class CropPath:
             raise UsageError(f"{path}: {cause(error)}") from None
         crops: dict[int, list[float]] = {}
         for number, line in enumerate(lines, 1):
-            if line.strip() and (entry := _parsed(line, f"{path}, line {number}")):
-                if crops.setdefault(entry[0], entry[1]) != entry[1]:
-                    raise UsageError(f"{path}, line {number}: frame {entry[0]} has another crop too")
+            entry = _parsed(line, f"{path}, line {number}") if line.strip() else None
+            if entry and crops.setdefault(entry[0], entry[1]) != entry[1]:
+                raise UsageError(f"{path}, line {number}: frame {entry[0]} has another crop too")
         if not crops:
             raise UsageError(f"{path}: no line has a crop; write one with --reframe and --jsonl")
         self._frames = np.array(sorted(crops), float)
@@ -55,7 +55,11 @@ def _parsed(line: str, place: str) -> tuple[int, list[float]] | None:
         entry = json.loads(line)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{place}: not JSON ({getattr(error, 'msg', 'too large')})") from None
-    if not isinstance(entry, dict) or type(entry.get("frame")) is not int or abs(entry["frame"]) > 2**53:
+    if (
+        not isinstance(entry, dict)
+        or type(entry.get("frame")) is not int
+        or abs(entry["frame"]) > 2**53
+    ):
         raise UsageError(f'{place}: each line needs a whole number as its "frame"')
     if (crop := entry.get("crop")) is None:
         return None

@@ -68,11 +68,13 @@ class Encoding:
             return options
         options |= {"preset": self.preset} | ({"tune": "zerolatency"} if live else {})
         # The fastest presets turn adaptive quantisation off, and ROI silently with it.
-        needs_aq = self.roi and self.preset in ("ultrafast", "superfast")
+        # It goes back on at a strength too small to change the subject's quality.
         if self.codec == X265:
-            options["x265-params"] = "log-level=none" + (":aq-mode=1" if needs_aq else "")
-        elif needs_aq:
-            options["aq-mode"] = "1"
+            options["x265-params"] = "log-level=none"
+            if self.roi and self.preset in ("ultrafast", "superfast"):
+                options["x265-params"] += ":aq-mode=1:aq-strength=0.01"
+        elif self.roi and self.preset == "ultrafast":
+            options |= {"aq-mode": "1", "aq-strength": "0.01"}
         return options
 
 
@@ -109,7 +111,11 @@ def choose_encoding(
     if crf is not None and not 0 <= crf <= highest:
         raise UsageError(f"the CRF of {codec} is from 0 to {highest}, not {crf:g}")
     if roi and crf is not None and crf < 1:
-        raise UsageError("lossless encoding ignores ROI; use a CRF of 1 or more, or --roi-strength 0")
+        raise UsageError(
+            "lossless encoding ignores ROI; use a CRF of 1 or more, or --roi-strength 0"
+        )
     if roi and codec == VP9 and PRESETS[preset] < _VP9_REALTIME:
         raise UsageError(f"VP9 ignores ROI at preset {preset}; use medium or faster, or {X265}")
-    return Encoding(container, codec, DEFAULT_CRF[codec] if crf is None else crf, bitrate, preset, roi)
+    return Encoding(
+        container, codec, DEFAULT_CRF[codec] if crf is None else crf, bitrate, preset, roi
+    )

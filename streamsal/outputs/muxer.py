@@ -39,7 +39,9 @@ class Muxer:
         if isinstance(target, str):
             options |= _RTSP_OPTIONS if layout == "rtsp" else _NETWORK_OPTIONS
         address = target if isinstance(target, str) else f"file:{target}"
-        self._output = av.open(address, "w", layout, container_options=options, metadata_errors="replace")
+        self._output = av.open(
+            address, "w", layout, container_options=options, metadata_errors="replace"
+        )
         # Stamps must stay distinct in the coarsest clock that the container has.
         self._time_base = Fraction(1, 1000) if facts.live else facts.time_base
         self._durations: dict[int, int] = {}
@@ -92,8 +94,10 @@ class Muxer:
 
     def _add_video(self, size: Size, colour: Colour, pixel_aspect: Fraction) -> None:
         encoding, rate = self._encoding, self._facts.rate.limit_denominator(1001) or Fraction(1)
-        self._video: Any = self._output.add_stream(encoding.codec, rate, encoding.options(self._live))
-        context = self._video.codec_context
+        self._video: Any = self._output.add_stream(
+            encoding.codec, rate, encoding.options(self._live)
+        )
+        context: Any = self._video.codec_context
         context.width, context.height = size
         context.pix_fmt, context.sample_aspect_ratio = colour.pixel_format, pixel_aspect
         context.colorspace, context.color_range = colour.matrix, colour.range

@@ -13,7 +13,13 @@ from streamsal.projection import WHOLE, project
 from streamsal.results import Result
 from streamsal.roi.qpmap import view_qp_map
 
-_COLOURS: list[Bgr] = [(110, 230, 70), (40, 190, 255), (255, 200, 70), (220, 130, 255), (90, 130, 255)]
+_COLOURS: list[Bgr] = [
+    (110, 230, 70),
+    (40, 190, 255),
+    (255, 200, 70),
+    (220, 130, 255),
+    (90, 130, 255),
+]
 _INK: Bgr = (20, 20, 20)
 _WHITE: Bgr = (255, 255, 255)
 _REGION_COLOURS = np.random.default_rng(0).integers(30, 256, (256, 3), np.uint8)

@@ -56,6 +56,8 @@ def prepare(jobs: Sequence[tuple[Target, Outputs]], config: Config) -> None:
         raise UsageError(f"{error.filename}: a file is where a folder is needed") from None
     except OSError as error:
         raise UsageError(f"{error.filename}: {cause(error)}") from None
+    except RuntimeError as error:  # a loop of links
+        raise UsageError(str(error)) from None
 
 
 def _check_formats(jobs: Sequence[tuple[Target, Outputs]], config: Config) -> None:
@@ -84,10 +86,11 @@ def _check_collisions(jobs: Sequence[tuple[Target, Outputs]], keep: list[Path]) 
             if identity in claims:
                 raise UsageError(_collision(target, claims[identity], source))
             claims[identity] = source
-            if isinstance(target, Path) and final and target.is_dir():
-                raise UsageError(f"{target} is a folder; name a file")
-            if isinstance(target, Path) and final and target.exists() and not outputs.overwrite:
-                existing.append(target)
+            if isinstance(target, Path) and final and target.resolve().exists():
+                if target.resolve().is_dir():
+                    raise UsageError(f"{target} is a folder; name a file")
+                if not outputs.overwrite:
+                    existing.append(target)
     _check_nesting(jobs)
     if existing:
         raise UsageError(f"{existing[0]} exists; add --overwrite to replace it")
@@ -115,13 +118,14 @@ def _touched(source: Target, outputs: Outputs) -> Iterator[tuple[Path | str, boo
             continue
         yield path, True
         if kind in FOLDERS and not is_photo(source):
-            yield from ((old, True) for old in frames_in(path.parent) if old != path)
+            yield from ((old, True) for old in frames_in(path.parent) if old.name != path.name)
             yield from ((old, False) for old in frames_in(path.parent / PARTIAL_FRAMES))
         else:
             yield partial_name(path.resolve()), False
 
 
 def frames_in(folder: Path) -> list[Path]:
+    folder = folder.resolve()
     names = sorted(os.listdir(folder)) if folder.is_dir() else []
     return [folder / name for name in names if FRAME_NAME.fullmatch(name)]
 
@@ -129,7 +133,7 @@ def frames_in(folder: Path) -> list[Path]:
 def _identity(path: Path) -> Hashable:
     """Equal for every spelling of a file, and for every link to it."""
     try:
-        found = path.stat()
+        found = path.resolve().stat()
     except (FileNotFoundError, NotADirectoryError):
         return path.resolve()
     return found.st_dev, found.st_ino

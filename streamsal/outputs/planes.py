@@ -1,5 +1,7 @@
 """Frames for an encoder, made without leaving YUV."""
 
+from typing import Any
+
 import av
 import cv2
 import numpy as np
@@ -13,9 +15,10 @@ _MATRIX_NAMES = {BT709: "ITU709", BT2020: "BT2020", 5: "ITU601", 6: "ITU601"}
 
 def planes_of(frame: av.VideoFrame) -> list[Array]:
     kind = np.dtype(np.uint16 if frame.format.components[0].bits > 8 else np.uint8)
+    planes: tuple[Any, ...] = frame.planes
     return [
         np.frombuffer(plane, kind).reshape(-1, plane.line_size // kind.itemsize)[:, : plane.width]
-        for plane in frame.planes
+        for plane in planes
     ]
 
 
@@ -64,7 +67,9 @@ def _cut(plane: Array, box: Box, blank: int) -> Array:
     if not any(beyond):
         return part
     border = cv2.BORDER_REPLICATE if max(beyond) == 1 else cv2.BORDER_CONSTANT
-    return cv2.copyMakeBorder(part, beyond[0], beyond[1], beyond[2], beyond[3], border, value=[blank])
+    return cv2.copyMakeBorder(
+        part, beyond[0], beyond[1], beyond[2], beyond[3], border, value=[blank]
+    )
 
 
 def _fill(plane: Array, part: Array) -> None:

@@ -37,12 +37,11 @@ class _Aim:
 def crop_size(frame: Size, pixel_aspect: Fraction, aspect: Fraction) -> Size:
     """The largest even size that shows at `aspect`."""
     shape = aspect / pixel_aspect
-    width, height = min(frame[0], frame[1] * shape), min(frame[1], frame[0] / shape)
 
-    def even(side: Fraction | int, most: int) -> int:
+    def even(side: Fraction, most: int) -> int:
         return min(max(2 * round(side / 2), 2), most - most % 2) or 1
 
-    return even(width, frame[0]), even(height, frame[1])
+    return even(frame[1] * shape, frame[0]), even(frame[0] / shape, frame[1])
 
 
 def reframed(
@@ -119,7 +118,9 @@ def _allowed(result: Result, axis: int, length: int, margin: float) -> tuple[flo
 def _keeping_most(result: Result, length: int) -> tuple[float, float]:
     """For a main subject wider than the crop."""
     maps = result.maps
-    columns = cv2.reduce((maps.owners == result.objects[0].id).astype(np.float32), 0, cv2.REDUCE_SUM)
+    columns = cv2.reduce(
+        (maps.owners == result.objects[0].id).astype(np.float32), 0, cv2.REDUCE_SUM
+    )
     edges = np.linspace(maps.scene[0], maps.scene[2], columns.size + 1) * result.width
     totals = np.concatenate([[0], np.cumsum(columns)])
     starts = np.linspace(0, result.width - length, 256)

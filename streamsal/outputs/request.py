@@ -71,7 +71,9 @@ class Outputs:
             return None
         sides = re.fullmatch(r"(\d{1,5}(?:\.\d{1,5})?)[:x/](\d{1,5}(?:\.\d{1,5})?)", self.reframe)
         if not sides or not 0 < float(sides[2]) / 50 <= float(sides[1]) <= float(sides[2]) * 50:
-            raise UsageError(f"reframe takes W:H from 1:50 to 50:1, such as 9:16, not {self.reframe!r}")
+            raise UsageError(
+                f"reframe takes W:H from 1:50 to 50:1, such as 9:16, not {self.reframe!r}"
+            )
         return Fraction(sides[1]) / Fraction(sides[2])
 
     @property

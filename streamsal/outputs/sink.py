@@ -23,7 +23,11 @@ class Sink(ABC):
     def unfinished(self) -> Path | None:
         """What lies under a provisional name."""
         target = self.target
-        return target if isinstance(target, Path) and target != self.final and target.exists() else None
+        return (
+            target
+            if isinstance(target, Path) and target != self.final and target.exists()
+            else None
+        )
 
     def cleared_target(self) -> Path | str:
         """Call just before opening. Unlinking keeps us from writing through a leftover link."""

@@ -9,6 +9,7 @@ import av
 from streamsal.config import Config
 from streamsal.geometry import Box
 from streamsal.outputs.canvas import Canvas
+from streamsal.outputs.encoders import VP9
 from streamsal.outputs.muxer import Muxer
 from streamsal.outputs.overlay import Overlay
 from streamsal.outputs.planes import render
@@ -27,7 +28,9 @@ class VideoSink(Sink):
 
     kind: str
 
-    def __init__(self, outputs: Outputs, config: Config, facts: Facts, stop: threading.Event) -> None:
+    def __init__(
+        self, outputs: Outputs, config: Config, facts: Facts, stop: threading.Event
+    ) -> None:
         target = outputs.targets()[self.kind]
         super().__init__(target, facts.live)
         self._encoding = outputs.encoding(self.kind, config)
@@ -89,4 +92,8 @@ class RoiVideo(VideoSink):
         return result.crop or super()._part(result)
 
     def _finished(self, picture: av.VideoFrame, result: Result, view: Box) -> av.VideoFrame:
-        return attach_roi(picture, view_qp_map(result, self._roi, view, self._size))
+        if not self._encoding.roi:
+            return picture
+        offsets = view_qp_map(result, self._roi, view, self._size)
+        # It takes about two of VP9's quantiser steps to cost what one of H.264's does.
+        return attach_roi(picture, 2 * offsets if self._encoding.codec == VP9 else offsets)

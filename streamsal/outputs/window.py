@@ -38,7 +38,10 @@ class Window:
             gap = now - self._shown_at
             self._interval += (0.05 if self._interval else 1) * (gap - self._interval)
         else:
-            self._title, self._opened_at = f"streamsal: {name}".encode("ascii", "replace").decode(), now
+            self._title, self._opened_at = (
+                f"streamsal: {name}".encode("ascii", "replace").decode(),
+                now,
+            )
             cv2.namedWindow(self._title, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
         self._shown, self._shown_at = (frame, result, dropped), now
         self._redraw()
@@ -91,7 +94,9 @@ class Window:
         cv2.imshow(self._title, image)
 
     def _status(self, result: Result, dropped: int) -> str:
-        parts = ["paused" if self.paused else f"{1 / self._interval:.0f} fps" if self._interval else ""]
+        parts = [
+            "paused" if self.paused else f"{1 / self._interval:.0f} fps" if self._interval else ""
+        ]
         if result.latency_ms is not None:
             parts += [f"{result.latency_ms:.0f} ms", f"{dropped} dropped"]
         if self.paused or self._shown_at - self._opened_at < _HELP_SECONDS:

@@ -76,8 +76,15 @@ def batch(
     while queue or suspects:
         # A dead worker fails every job in hand. Run alone, only the guilty one fails again.
         alone = bool(suspects)
-        with cluster_executor(cluster, jobs) if cluster else local_executor(count) as (executor, room):
-            lost = _drain(suspects if alone else queue, executor, 1 if alone else room, report, progress)
+        with (
+            cluster_executor(cluster, jobs) if cluster else local_executor(count) as (
+                executor,
+                room,
+            )
+        ):
+            lost = _drain(
+                suspects if alone else queue, executor, 1 if alone else room, report, progress
+            )
         if alone:
             report.outcomes += [Outcome(job.label or "", error="its process died") for job in lost]
         else:
@@ -137,6 +144,8 @@ def _portable(job: Job) -> Job:
     return replace(
         job,
         source=job.source.absolute() if isinstance(job.source, Path) else job.source,
-        config=job.config.with_values({"prior.model": os.path.abspath(model)}) if model else job.config,
+        config=job.config.with_values({"prior.model": os.path.abspath(model)})
+        if model
+        else job.config,
         outputs=job.outputs.with_paths(os.path.abspath),
     )

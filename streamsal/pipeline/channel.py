@@ -20,7 +20,9 @@ class Channel(Generic[Item]):
     fault is still written.
     """
 
-    def __init__(self, capacity: int, supersede: Callable[[Item, Item], None] | None = None) -> None:
+    def __init__(
+        self, capacity: int, supersede: Callable[[Item, Item], None] | None = None
+    ) -> None:
         self.capacity, self._supersede = capacity, supersede
         self._items: deque[Item] = deque()
         self._changed = threading.Condition()

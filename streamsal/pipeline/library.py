@@ -50,7 +50,9 @@ def plan_jobs(sources: Sequence[Target], model: Job, skip_existing: bool) -> tup
 def _unfinished(job: Job) -> Job | None:
     """The job less its whole outputs; None if that leaves nothing."""
     paths = final_paths(job.source, job.outputs)
-    whole: dict[str, Any] = {k: None for k, path in paths.items() if path.exists() and not is_device(path)}
+    whole: dict[str, Any] = {
+        k: None for k, path in paths.items() if path.exists() and not is_device(path)
+    }
     missing = job.outputs.targets().keys() - whole.keys()
     if whole and not missing:
         return None
@@ -86,9 +88,13 @@ def _media_in(folder: Path) -> Iterator[Path]:
         raise SourceError(f"{error.filename}: {cause(error)}")
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(n for n in folders if not n.startswith(".") and not n.endswith(".partial"))
+        folders[:] = sorted(
+            n for n in folders if not n.startswith(".") and not n.endswith(".partial")
+        )
         for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            if path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES and not path.stem.endswith(".partial"):
+            if path.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES and not path.stem.endswith(
+                ".partial"
+            ):
                 yield path
 
 

@@ -38,7 +38,7 @@ _PATIENCE = 0.5  # seconds to wait for a thread that is inside a network read or
 
 
 class Stream:
-    """An iterator over results. Leaving its `with` block stops every thread and ends the outputs."""
+    """Iterates over results. Leaving its `with` block stops every thread and ends the outputs."""
 
     facts: Facts
 

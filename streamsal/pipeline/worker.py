@@ -39,7 +39,7 @@ class _Notes(logging.Handler):
 
 
 def serve(stop: Event) -> None:
-    """Sets up a local worker. The parent decides when it stops, and it never outlives the parent."""
+    """Sets up a local worker. It stops when its parent says, and never outlives it."""
     global _stop
     _stop = stop
     signal.signal(signal.SIGINT, signal.SIG_IGN)

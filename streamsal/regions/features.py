@@ -42,7 +42,7 @@ def centre_surround(graph: RegionGraph, bins: Array, clusters: Array) -> Array:
 def colour_distribution(graph: RegionGraph, clusters: Array, histograms: Array) -> Array:
     """Eq. 4–6: the lesser of a region's placement and its cluster's."""
     values = np.empty(graph.count)
-    _lesser_placement(graph.boxes, clusters, *graph.labels.shape, histograms, values)
+    _lesser_placement(graph.boxes, clusters, *graph.shape, histograms, values)
     return values
 
 

@@ -9,6 +9,7 @@ from streamsal.kernel import kernel
 class RegionGraph:
     def __init__(self, labels: Array) -> None:
         self.labels = labels
+        self.shape: tuple[int, int] = labels.shape[0], labels.shape[1]
         self.count = int(labels.max()) + 1
         self.areas = np.zeros(self.count, np.int64)
         self.boxes = np.zeros((self.count, 4), np.int64)  # the papers' MinRect

@@ -31,7 +31,7 @@ class Grower:
     ) -> None:
         weighed = masses is not None
         masses = masses if masses is not None else np.zeros(graph.count)
-        self._terms = graph.boxes, masses, weighed, power, *graph.labels.shape, histograms
+        self._terms = graph.boxes, masses, weighed, power, *graph.shape, histograms
         self._adjacent = adjacent
         alone = np.empty(graph.count)
         _measure_each(*self._terms, alone)
@@ -46,16 +46,16 @@ class Grower:
 
 
 def published_objects(
-    graph: RegionGraph, saliency: Array, histograms: Array, most: int, grow: bool
+    graph: RegionGraph, saliency: Array, eligible: Array, histograms: Array, most: int, grow: bool
 ) -> list[Array]:
     """Sections 3.3.2–3: the collection, or the combination of up to `most`, with the best SOM."""
     average = np.average(saliency, weights=graph.areas)
-    seeds = np.flatnonzero(saliency >= 2 * average)
-    if not seeds.size:
-        seeds = np.argsort(-saliency, kind="stable")[:3]
-        seeds = seeds[saliency[seeds] >= average]
+    candidates = eligible & (saliency >= average) & (saliency > 0)
+    ranked = np.argsort(-saliency, kind="stable")
+    ranked = ranked[candidates[ranked]]
+    seeds = ranked[: np.count_nonzero(saliency[ranked] >= 2 * average) or 3]
     grower = Grower(graph, graph.adjacent, histograms)
-    grown = (grower.grow(int(seed), (saliency >= average) & grow) for seed in seeds)
+    grown = (grower.grow(int(seed), candidates & grow) for seed in seeds)
     distinct = {members.tobytes(): (members, som) for members, som in grown}.values()
     best = sorted(distinct, key=lambda pair: -pair[1])[:_BEST_COLLECTIONS]
     choices = [([members], som) for members, som in best]
@@ -64,7 +64,7 @@ def published_objects(
             uses = np.sum(group, axis=0)
             if uses.max() == 1:
                 box = enclosing(graph.boxes[uses > 0])
-                choices.append((list(group), placement(box, *graph.labels.shape, histograms)))
+                choices.append((list(group), placement(box, *graph.shape, histograms)))
     return max(choices, key=lambda choice: choice[1])[0] if choices else []
 
 

@@ -37,7 +37,9 @@ def view_qp_map(result: Result, settings: Roi, view: Box, size: Size) -> Array:
     widened = cv2.dilate(protection, np.ones((reach, reach), np.uint8))
     # The blur is the soft edge, which lies outside the margin.
     soft = cv2.GaussianBlur(widened, (0, 0), 0.008 * max(protection.shape))
-    samples = project(np.maximum(widened, soft), result.maps.scene, covered, tuple(cells * _SAMPLES))
+    samples = project(
+        np.maximum(widened, soft), result.maps.scene, covered, tuple(cells * _SAMPLES)
+    )
     spared = cv2.resize(samples, tuple(cells), interpolation=cv2.INTER_AREA)
     offsets = np.rint(np.rint((1 - spared) * _LEVELS) * (settings.strength / _LEVELS))
     by_block = offsets.astype(np.int8).repeat(blocks_per_cell, 0).repeat(blocks_per_cell, 1)

@@ -23,8 +23,7 @@ def attach_roi(frame: av.VideoFrame, offsets: Array) -> av.VideoFrame:
             f"a {frame.width}×{frame.height} frame needs a QP map of shape {needed}, "
             f"not {offsets.shape}; the map is of the upright frame at its full size"
         )
-    if not offsets.any():
-        return frame
+    # A map of zeros is attached too, or an encoder might keep to the one before.
     qp_range = 51 + 6 * (frame.format.components[0].bits - 8)
     filters = []
     for (left, top, right, bottom), offset in rectangles(offsets):

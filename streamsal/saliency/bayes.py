@@ -4,6 +4,8 @@ Windows start and end on a lattice of cells. Integral histograms over the cells 
 window's histogram from four look-ups, whatever its area.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -39,7 +41,9 @@ def bayes(
     spread[:, :count] = smoothing(palette.centres)
     spread[:, -1] = 1
     everything, claimed = np.zeros((2, rows + 1, columns + 1, length), np.float32)
-    _integrate(bins, prior, weighted, cell, spread, np.zeros((2, count), np.float32), everything, claimed)
+    _integrate(
+        bins, prior, weighted, cell, spread, np.zeros((2, count), np.float32), everything, claimed
+    )
     best = np.zeros((rows, columns, length), np.float32)
     scratch = np.empty((2, columns, length), np.float32)
     for window in windows:
@@ -152,7 +156,7 @@ def _slide(
 
 
 @kernel
-def _box_sum(sums: Array, top: int, left: int, bottom: int, right: int, k: int) -> float:
+def _box_sum(sums: Array, top: int, left: int, bottom: int, right: int, k: int) -> Any:
     return sums[bottom, right, k] - sums[top, right, k] - sums[bottom, left, k] + sums[top, left, k]
 
 

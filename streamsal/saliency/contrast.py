@@ -12,11 +12,13 @@ def contrast(lab: Array) -> Array:
 
     The kernels are squares of 1/2, 1/4 and 1/8 of the shorter side, clipped at the edges.
     """
-    squared = np.zeros(lab.shape[:2], np.float32)
-    sums = cv2.integral(lab, sdepth=cv2.CV_64F)
+    height, width = lab.shape[:2]
+    planes = np.stack(cv2.split(lab))
+    sums = np.stack([cv2.integral(plane, sdepth=cv2.CV_32F) for plane in planes])
+    squared, scratch = np.zeros((height, width), np.float32), np.empty((3, 2 * width + 3), "f4")
     for divisor in (2, 4, 8):
-        _keep_largest(lab, sums, max(min(squared.shape) // divisor // 2, 1), squared)
-    return np.sqrt(squared)
+        _keep_largest(planes, sums, max(min(height, width) // divisor // 2, 1), scratch, squared)
+    return cv2.sqrt(squared)
 
 
 def rough_mask(contrast_map: Array) -> Array:
@@ -26,17 +28,25 @@ def rough_mask(contrast_map: Array) -> Array:
 
 
 @kernel
-def _keep_largest(lab: Array, sums: Array, radius: int, squared: Array) -> None:
+def _keep_largest(planes: Array, sums: Array, radius: int, scratch: Array, squared: Array) -> None:
+    """Works a row at a time on padded running sums, so that every inner loop vectorises."""
     height, width = squared.shape
+    shares, distances, running = scratch[0], scratch[1], scratch[2]
+    middle, ahead = running[radius:], running[2 * radius + 1 :]
+    for x in range(width):
+        shares[x] = 1 / (min(x + radius + 1, width) - max(x - radius, 0))
     for y in range(height):
         top, bottom = max(y - radius, 0), min(y + radius + 1, height)
-        above, below = sums[top], sums[bottom]
+        share = np.float32(1 / (bottom - top))
         for x in range(width):
-            left, right = max(x - radius, 0), min(x + radius + 1, width)
-            share = 1 / ((bottom - top) * (right - left))
-            distance = 0.0
-            for c in range(3):
-                total = below[right, c] - below[left, c] - above[right, c] + above[left, c]
-                difference = lab[y, x, c] - total * share
-                distance += difference * difference
-            squared[y, x] = max(squared[y, x], distance)
+            distances[x] = 0
+        for c in range(3):
+            for x in range(width + 1):
+                middle[x] = (sums[c, bottom, x] - sums[c, top, x]) * share
+            for x in range(radius):
+                running[x], middle[width + 1 + x] = 0, middle[width]
+            for x in range(width):
+                difference = planes[c, y, x] - (ahead[x] - running[x]) * shares[x]
+                distances[x] += difference * difference
+        for x in range(width):
+            squared[y, x] = max(squared[y, x], distances[x])

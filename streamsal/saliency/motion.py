@@ -5,9 +5,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from streamsal.geometry import Array
+from streamsal.geometry import Array, size_of
 
-_SAMPLES = 600
+_SAMPLES = 400
 _FLOOR = 0.0012  # Flow below this share of the longer side is noise.
 _BACKGROUND_SPREAD = 3.0
 
@@ -19,11 +19,14 @@ def leftover_motion(flow: Array, background: Array) -> Array:
     and the parallax of flat ground. It is fitted where `background` (h, w) is high. What is left
     is judged against what is left of the background itself, so water and leaves count less.
     """
+    size = size_of(background)
+    # Flow has no detail finer than this.
+    flow, background = np.ascontiguousarray(flow.view(np.complex64)[::2, ::2]).view(np.float32), background[::2, ::2]
     height, width = background.shape
     stride, sampled_terms, terms = _terms(height, width)
     samples = flow[::stride, ::stride].reshape(-1, 2)
     trust = background[::stride, ::stride].reshape(-1, 1) + np.float32(0.02)
-    floor = _FLOOR * max(height, width)
+    floor = _FLOOR * max(size)
     error = _length(samples - np.median(samples, axis=0))
     for _ in range(3):
         typical = _typical(error, trust)
@@ -32,7 +35,8 @@ def leftover_motion(flow: Array, background: Array) -> Array:
         error = _length(samples - sampled_terms @ model)
     left = np.square(flow.reshape(-1, 2) - terms @ model)
     squared = (left[:, 0] + left[:, 1]).reshape(height, width)
-    return squared / (squared + (_BACKGROUND_SPREAD * _typical(error, trust) + floor) ** 2)
+    noise = _BACKGROUND_SPREAD * _typical(error, trust) + floor
+    return cv2.resize(squared / (squared + noise**2), size)
 
 
 def _length(vectors: Array) -> Array:

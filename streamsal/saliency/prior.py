@@ -1,7 +1,11 @@
-"""The learned prior: an ONNX network with one RGB input and one map."""
+"""The learned prior: an ONNX network from an RGB image to a map.
+
+Ours has a second input, `motion`, at a quarter of the image's size: zeros, or what moves.
+"""
 
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -32,30 +36,37 @@ class Network:
             )
         except Exception:  # onnxruntime's errors share no base class.
             raise UsageError(f"{self._path}: not an ONNX model that onnxruntime loads") from None
-        self._input, self._fixed_size = self._checked_input()
+        inputs = self._session.get_inputs()
+        self._takes_motion = [given.name for given in inputs[1:]] == ["motion"]
+        self._input, self._fixed_size = self._checked(inputs[:1] if self._takes_motion else inputs)
         self._output = self._session.get_outputs()[0].name
         levels = (np.arange(256) / 255 - np.c_[list(settings.mean)]) / np.c_[list(settings.std)]
         self._normalised = levels.astype(np.float32)
         if settings.model:
             self.log_odds(np.zeros((64, 64, 3), np.uint8), settings.size, (8, 8))
 
-    def log_odds(self, image: Array, side: int, size: Size, mirrored_too: bool = False) -> Array:
+    def log_odds(
+        self, image: Array, side: int, size: Size, mirrored_too: bool = False, motion: Array | None = None
+    ) -> Array:
         """The saliency of a BGR image as a float32 map of `size`; `side` sets the input's area."""
         width, height = size_of(image)
         input_size = self._fixed_size or with_area(width / height, side, 32)
-        if width * height > 2 * input_size[0] * input_size[1]:
-            image = cv2.blur(image, (2, 2))  # Against aliasing, for far less than INTER_AREA.
+        if width * height > 6 * input_size[0] * input_size[1]:
+            image = cv2.GaussianBlur(image, (3, 3), 0)  # against aliasing
         image = cv2.resize(image, input_size)
-        odds = self._run(image)
+        motion = np.zeros((1, 1), np.float32) if motion is None else motion
+        motion = cv2.resize(motion, (max(input_size[0] // 4, 1), max(input_size[1] // 4, 1)))
+        odds = self._run(image, motion)
         if mirrored_too:
-            odds = (odds + self._run(cv2.flip(image, 1))[:, ::-1]) / 2
+            odds = (odds + self._run(cv2.flip(image, 1), cv2.flip(motion, 1))[:, ::-1]) / 2
         return np.clip(cv2.resize(odds, size), -CERTAIN, CERTAIN)
 
-    def _run(self, image: Array) -> Array:
+    def _run(self, image: Array, motion: Array) -> Array:
         channels = zip(cv2.split(image)[::-1], self._normalised, strict=True)
         batch = np.stack([cv2.LUT(channel, table) for channel, table in channels])[None]
+        feed = {self._input: batch} | ({"motion": motion[None, None]} if self._takes_motion else {})
         try:
-            output = self._session.run([self._output], {self._input: batch})[0]
+            output = self._session.run([self._output], feed)[0]
         except Exception:
             raise UsageError(
                 f"{self._path}: the model fails on an input of shape {batch.shape}; set prior.size"
@@ -65,11 +76,12 @@ class Network:
             raise UsageError(f"{self._path}: the output has shape {output.shape}, not one map")
         if values.min() < -1e-3 or values.max() > 1 + 1e-3:
             return values  # already log-odds
-        return log_odds(values, 1e-5)
+        return log_odds(np.clip(values, 0, 1), 1e-5)
 
-    def _checked_input(self) -> tuple[str, Size | None]:
-        inputs = self._session.get_inputs()
-        shape = [side if isinstance(side, int) else None for side in inputs[0].shape] if inputs else []
+    def _checked(self, inputs: list[Any]) -> tuple[str, Size | None]:
+        shape = (
+            [side if isinstance(side, int) else None for side in inputs[0].shape] if inputs else []
+        )
         fits = len(inputs) == 1 and len(shape) == 4 and shape[1] in (3, None)
         if not fits or inputs[0].type != "tensor(float)":
             found = ", ".join(f"{given.type} {given.shape}" for given in inputs) or "nothing"
@@ -87,8 +99,9 @@ def load_network(settings: Prior) -> Network:
 
 
 def log_odds(probability: Array, limit: float) -> Array:
-    return np.log((probability + np.float32(limit)) / (np.float32(1 + limit) - probability))
+    """`limit` keeps 0 and 1 finite."""
+    return cv2.log((probability + np.float32(limit)) / (np.float32(1 + limit) - probability))
 
 
 def probability(odds: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
+    return 1 / (1 + cv2.exp(np.minimum(-odds, 30)))

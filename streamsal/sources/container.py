@@ -1,5 +1,6 @@
 """Opens a file or an address with FFmpeg, and says plainly why when it cannot."""
 
+import time
 from pathlib import Path
 
 import av
@@ -17,6 +18,7 @@ _WEB_READ_TIMEOUT = 10.0
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw text files as video.
 # Decoders pad frames, so their own guard is looser than the limit that we state.
 DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS + 2**21)}
+_CACHE_OPTIONS = {"read_ahead_limit": "-1", "rw_timeout": str(round(_WEB_READ_TIMEOUT * 1e6))}
 _NOT_VIDEO = "not a video or a photo, or damaged beyond reading"
 _CAUSES: list[tuple[type[Exception], str]] = [
     (av.HTTPUnauthorizedError, "wrong user name or password"),
@@ -50,10 +52,13 @@ def open_container(target: Path | str) -> tuple[InputContainer, av.VideoStream]:
         timeout = _OPEN_TIMEOUT, _LIVE_READ_TIMEOUT if live else _WEB_READ_TIMEOUT
         if live:
             options |= {"rtsp_flags": "prefer_tcp", "overrun_nonfatal": "1", "fpsprobesize": "3"}
+    started = time.monotonic()
     try:
-        container = av.open(address, "r", options=options, timeout=timeout, metadata_errors="replace")
+        container = _open(address, options, timeout)
     except (av.FFmpegError, OSError) as error:
-        problem = explain(error)
+        # RTSP reports a timeout as invalid data.
+        timed_out = timeout and time.monotonic() - started >= _OPEN_TIMEOUT
+        problem = "no answer" if timed_out else explain(error)
     else:
         found = _main_video(container)
         if not isinstance(found, str):
@@ -62,6 +67,22 @@ def open_container(target: Path | str) -> tuple[InputContainer, av.VideoStream]:
         container.close()
     # Raised out here so that FFmpeg's error, which holds the whole address, is not chained to it.
     raise SourceError(f"{name_of(target)}: {problem}")
+
+
+def _open(
+    address: str, options: dict[str, str], timeout: tuple[float, float] | None
+) -> InputContainer:
+    container = av.open(address, "r", options=options, timeout=timeout, metadata_errors="replace")
+    out_of_reach = "mp4" in container.format.name and any(
+        video.codec_context and not video.pix_fmt for video in container.streams.video
+    )
+    if out_of_reach and (scheme(address) in ("http", "https") or address == "pipe:0"):
+        # The index came after the pictures, and there is no going back without a copy on disk.
+        container.close()
+        if address == "pipe:0":
+            raise OSError("an MP4 with its index at the end cannot be piped; give its path")
+        return _open(f"cache:{address}", options | _CACHE_OPTIONS, None)
+    return container
 
 
 def _main_video(container: InputContainer) -> av.VideoStream | str:
@@ -74,9 +95,13 @@ def _main_video(container: InputContainer) -> av.VideoStream | str:
         return "audio only, with no video" if container.streams.audio else _NOT_VIDEO
     videos = [video for video in videos if video.codec_context is not None]
     if not videos:
-        return "no decoder for its video"
+        return "its video is damaged, or in a codec that FFmpeg does not know"
     video = max(
         videos,
-        key=lambda v: (v.frames != 1, bool(v.disposition & Disposition.default), v.width * v.height),
+        key=lambda v: (
+            v.frames != 1,
+            bool(v.disposition & Disposition.default),
+            v.width * v.height,
+        ),
     )
     return size_problem((video.width, video.height)) or video

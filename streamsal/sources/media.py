@@ -66,7 +66,7 @@ class Media(Source):
                 duration = decoded.duration * self._time_base or 1 / self.facts.rate
                 stamp = clock.stamp(self._ticks(decoded), duration)
                 first = stamp if first is None else first
-                if stamp - first >= self._limit or (self.facts.photo and index):
+                if float(stamp - first) >= self._limit or (self.facts.photo and index):
                     self._enough = True
                     continue
                 yield self._frame(decoded, index, stamp, first, duration)
@@ -139,7 +139,7 @@ class Media(Source):
                 if packet.stream.index in self._clocks:
                     self._set_aside(packet)
                 if self._enough:
-                    give_up_at = min(give_up_at, self._end + _INTERLEAVING)
+                    give_up_at = min(give_up_at, float(self._end + _INTERLEAVING))
                     if not self._clocks or self._end > give_up_at:
                         return
                 elif packet.stream is self._video:
@@ -163,7 +163,12 @@ class Media(Source):
         return decoded.dts if self.format == "avi" else decoded.pts
 
     def _frame(
-        self, decoded: av.VideoFrame, index: int, stamp: Fraction, first: Fraction, duration: Fraction
+        self,
+        decoded: av.VideoFrame,
+        index: int,
+        stamp: Fraction,
+        first: Fraction,
+        duration: Fraction,
     ) -> Frame:
         frame = Frame(decoded, index, float(stamp - first), stamp, duration)
         frame.orientation, frame.colour = Orientation.of(decoded), Colour.of(decoded)
@@ -191,4 +196,6 @@ class Media(Source):
             return self._end + _SHORTFALL < self._video.frames * self._time_base
         if self.format not in _STATES_ITS_LENGTH or not self._container.duration:
             return False
-        return self._end + _SHORTFALL + 1 / self.facts.rate < self._container.duration / av.time_base
+        return (
+            self._end + _SHORTFALL + 1 / self.facts.rate < self._container.duration / av.time_base
+        )

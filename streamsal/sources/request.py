@@ -9,7 +9,9 @@ from streamsal.addresses import LIVE_SCHEMES, redacted, scheme, shown
 from streamsal.errors import UsageError
 from streamsal.geometry import Size, size_problem
 
-PHOTO_SUFFIXES = frozenset({".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+PHOTO_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+)
 VIDEO_SUFFIXES = frozenset(
     f".{suffix}"
     for group in (

@@ -30,7 +30,7 @@ class CutFinder:
             return False
         change = unexplained_change(previous, small, self._threshold / _SUDDEN)
         cut = change > max(self._threshold, _SUDDEN * self._recent)
-        self._recent = self._threshold / _SUDDEN if cut else max(change, 0.7 * self._recent)
+        self._recent = max(change * (0.7 if cut else 1), 0.7 * self._recent)
         return cut
 
 

@@ -20,8 +20,10 @@ def backward_flow(grey: Array, previous: Array) -> Array:
         return flow[:height, :width].copy()
     if getattr(_per_thread, "shape", None) != grey.shape:
         _per_thread.shape = grey.shape
-        _per_thread.search = search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        search.setFinestScale(0)
+        _per_thread.search = search = cv2.DISOpticalFlow.create(
+            cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST
+        )
+        search.setFinestScale(1)
     return _per_thread.search.calc(grey, previous, None)
 
 
@@ -34,7 +36,7 @@ def positions(height: int, width: int) -> Array:
 def carry(values: Array, origins: Array) -> Array:
     """Reads `values` at `origins` (h, w, 2). Labels, being integers, are not blended."""
     if values.dtype == np.int32:
-        return cv2.remap(
-            values.astype(np.float32), origins, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE
-        ).astype(np.int32)
+        bits = values.view(np.float32)  # OpenCV takes no int32 here, but only copies what it takes.
+        bits = cv2.remap(bits, origins, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
+        return bits.view(np.int32)
     return cv2.remap(values, origins, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)

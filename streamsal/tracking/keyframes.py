@@ -37,7 +37,8 @@ class Scheduler:
         self._changed_at = self._keyframe_at = -np.inf
 
     def plan(self, picture: Array, time: float) -> Plan:
-        colours = cv2.resize(picture, None, None, *[1 / PICTURE_SCALE] * 2, cv2.INTER_AREA)
+        smooth = cv2.GaussianBlur(picture, (3, 3), 0)
+        colours = cv2.resize(smooth, None, None, 1 / PICTURE_SCALE, 1 / PICTURE_SCALE)
         grey = cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY)
         same_shape = grey.shape == self._reference.shape
         scene = scene_box(grey, self._scene if same_shape else None)

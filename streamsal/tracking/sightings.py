@@ -22,7 +22,7 @@ class Sighting:
 
 
 def reclaim(labels: Array, salient: Array) -> Array:
-    """Fits carried labels to this frame: they leave what is not `salient` and spread into what is."""
+    """Carried labels leave what is not `salient` in this frame, and spread into what is."""
     fitted = labels * salient
     _spread(fitted, salient, np.empty((labels.size, 3), np.int32))
     return fitted
@@ -75,7 +75,13 @@ def _overhang(here: float, beyond: float) -> float:
 
 @kernel
 def _gather(
-    labels: Array, saliency: Array, motion: Array, flow: Array, lab: Array, sums: Array, boxes: Array
+    labels: Array,
+    saliency: Array,
+    motion: Array,
+    flow: Array,
+    lab: Array,
+    sums: Array,
+    boxes: Array,
 ) -> None:
     height, width = labels.shape
     for y in range(height):

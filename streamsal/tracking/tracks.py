@@ -14,6 +14,7 @@ _MIN_COMPANION = 0.04  # of the strongest sighting's area; anything smaller is c
 _SAME_COLOUR = 25.0  # Lab distance
 _MIN_AFFINITY = 0.15
 _LOST_SHARE = 0.5
+_SHRINKING = 0.5  # An object that keeps less of its area than this over a second is being hidden.
 
 
 def strength(sighting: Sighting) -> float:
@@ -27,6 +28,8 @@ class Track:
         self.steady = SteadyBox(sighting.box)
         self.last = self.at_keyframe = sighting
         self.seen_at = time
+        # Where, when and how fast it last went while in full view, before anything hid it.
+        self._in_full = sighting, time, np.zeros(4)
         self.score, self.strength, self.colour = sighting.score, strength(sighting), sighting.colour
 
     def observe(self, sighting: Sighting, time: float, was_visible: bool) -> None:
@@ -39,11 +42,15 @@ class Track:
         self.strength += blend(elapsed, 0.2) * (strength(sighting) - self.strength)
         self.colour = self.colour + blend(elapsed, 1.0) * (sighting.colour - self.colour)
         self.last, self.seen_at = sighting, time
+        whole, then, _ = self._in_full
+        if sighting.area >= whole.area * _SHRINKING ** (time - then):
+            self._in_full = sighting, time, self.steady.velocity.copy()
 
     def affinity(self, sighting: Sighting, time: float) -> float:
         """How well a sighting continues this track: by overlap, or by nearness and colour."""
-        hidden = time - self.seen_at
-        expected = self.last.box + self.steady.velocity * hidden
+        whole, then, velocity = self._in_full
+        hidden = time - then
+        expected = whole.box + velocity * hidden
         shared = max(overlap(expected, sighting.box), overlap(self.last.box, sighting.box))
         apart = (expected - sighting.box).reshape(2, 2).mean(axis=0)
         reach = (expected[2:] - expected[:2]) * 0.6 + 0.15 * hidden
@@ -117,6 +124,8 @@ class Tracker:
         main = self.visible[0] if self.visible else None
         ranked = sorted(
             (track for track, _ in pairs),
-            key=lambda track: -track.strength * (self._settings.switch_ratio if track is main else 1),
+            key=lambda track: (
+                -track.strength * (self._settings.switch_ratio if track is main else 1)
+            ),
         )
         self.visible = ranked[: self._settings.max_count]

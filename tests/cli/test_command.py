@@ -19,7 +19,15 @@ def test_help_loads_nothing_heavy():
 
 def test_data_and_messages_go_their_own_ways(clip):
     done = run(clip, "--jsonl", "-", "--stats")
-    assert list(printed(done)[0]) == ["frame", "time", "width", "height", "keyframe", "cut", "objects"]
+    assert list(printed(done)[0]) == [
+        "frame",
+        "time",
+        "width",
+        "height",
+        "keyframe",
+        "cut",
+        "objects",
+    ]
     assert "25 frames in" in done.stderr and "ordered stage" in done.stderr
     assert run(clip, "--jsonl", "-", "--quiet").stderr == ""
 

@@ -27,7 +27,9 @@ def test_an_existing_file_needs_overwrite(clip):
     assert len(read_lines("out.jsonl")) == 25 and os.listdir() == ["out.jsonl"]
 
 
-@pytest.mark.parametrize("spelling", ["own.mp4", "sub/../own.mp4", "new/../own.mp4", "soft.mp4", "hard.mp4"])
+@pytest.mark.parametrize(
+    "spelling", ["own.mp4", "sub/../own.mp4", "new/../own.mp4", "soft.mp4", "hard.mp4"]
+)
 def test_an_input_is_never_replaced(own_clip, spelling):
     os.mkdir("sub")
     os.symlink("own.mp4", "soft.mp4")
@@ -85,7 +87,13 @@ def test_a_full_disk_is_named(clip):
 @pytest.mark.parametrize(("option", "name"), [("--jsonl", "out.jsonl"), ("--encode", "out.mp4")])
 def test_running_out_of_room_keeps_the_old_file(clip, option, name):
     Path(name).write_text("precious")
-    done = run(clip, option, name, "--overwrite", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)))
+    done = run(
+        clip,
+        option,
+        name,
+        "--overwrite",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+    )
     assert done.returncode == 1 and "too large" in done.stderr
     assert Path(name).read_text() == "precious"
     assert option == "--encode" or len(read_lines("out.partial.jsonl")) > 5

@@ -18,7 +18,10 @@ def crops(boxes, cut_at=None, live=False, aspect=Fraction(9, 16), size=(1280, 72
     """The left and top of each crop, for given lists of boxes."""
     frame = SimpleNamespace(pixel_aspect=Fraction(1))
     subjects = [tuple(SalientObject(1, box, 1) for box in each) for each in boxes]
-    pairs = [(frame, Result(n, n / 25, *size, False, n == cut_at, s, None, None)) for n, s in enumerate(subjects)]
+    pairs = [
+        (frame, Result(n, n / 25, *size, False, n == cut_at, s, None, None))
+        for n, s in enumerate(subjects)
+    ]
     return np.array([result.crop[:2] for _, result in reframed(pairs, aspect, Reframe(), live)]).T
 
 
@@ -54,8 +57,12 @@ def test_favours_the_top_of_a_tall_subject():
 
 
 def test_the_encode_shows_the_crop_and_keeps_the_subject():
-    streamsal.process(DEMO, outputs=Outputs(encode="tall.mp4", jsonl="path.jsonl", reframe="9:16", crf=14))
-    frames = zip(read_images("tall.mp4"), demo_images(), read_lines("path.jsonl"), TRUTH, strict=True)
+    streamsal.process(
+        DEMO, outputs=Outputs(encode="tall.mp4", jsonl="path.jsonl", reframe="9:16", crf=14)
+    )
+    frames = zip(
+        read_images("tall.mp4"), demo_images(), read_lines("path.jsonl"), TRUTH, strict=True
+    )
     for image, original, line, truth in frames:
         left, top, right, bottom = line["crop"]
         assert image.shape == (360, 202, 3) and psnr(image, original[top:bottom, left:right]) > 31
@@ -77,7 +84,10 @@ def test_an_edited_path_is_rendered(clip):
     assert click_time("out.mp4") == pytest.approx(0.5, abs=0.01)
 
 
-@pytest.mark.parametrize("line", ["{", "[]", '{"frame": 1, "crop": [9, 0, 3, 5]}', '{"frame": 1, "crop": [0, 0, NaN, 5]}'])
+@pytest.mark.parametrize(
+    "line",
+    ["{", "[]", '{"frame": 1, "crop": [9, 0, 3, 5]}', '{"frame": 1, "crop": [0, 0, NaN, 5]}'],
+)
 def test_a_bad_line_is_named(clip, line):
     Path("path.jsonl").write_text('{"frame": 0, "crop": [0, 0, 200, 360]}\n' + line)
     with pytest.raises(UsageError, match="line 2"):

@@ -32,14 +32,18 @@ def click_close(window):
     x11 = ctypes.CDLL("libX11.so.6")
     x11.XOpenDisplay.restype, x11.XInternAtom.restype = ctypes.c_void_p, ctypes.c_long
     screen = ctypes.c_void_p(x11.XOpenDisplay(None))
-    kind, request = (x11.XInternAtom(screen, name, 0) for name in (b"WM_PROTOCOLS", b"WM_DELETE_WINDOW"))
+    kind, request = (
+        x11.XInternAtom(screen, name, 0) for name in (b"WM_PROTOCOLS", b"WM_DELETE_WINDOW")
+    )
     client_message = (ctypes.c_long * 24)(33, 0, 1, 0, int(window), kind, 32, request)
     x11.XSendEvent(screen, ctypes.c_long(int(window)), 0, ctypes.c_long(0), client_message)
     x11.XCloseDisplay(screen)
 
 
 def test_a_camera_is_boxed_live_and_keys_work(display, clip):
-    with running("--camera", 0, "--show", "--jsonl", "out.jsonl", before=with_camera(clip)) as process:
+    with running(
+        "--camera", 0, "--show", "--jsonl", "out.jsonl", before=with_camera(clip)
+    ) as process:
         open_window()
         eventually(lambda: (screenshot() == (110, 230, 70)).all(axis=2).sum() > 1000)
         xdotool("key", "space")

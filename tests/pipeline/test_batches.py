@@ -39,7 +39,9 @@ def test_outputs_equal_those_of_single_runs(library, clip_results):
     assert read_lines("out/a.jsonl") == [r.to_dict() | {"source": "in/a.mp4"} for r in clip_results]
     streamsal.process("in/a.mp4", outputs=Outputs(encode="single.mp4"))
     assert Path("out/[b]{stem}.mp4").read_bytes() == Path("single.mp4").read_bytes()
-    assert (cv2.imread("out/photo/photo.png", 0) == streamsal.detect("in/photo.png").mask * 255).all()
+    assert (
+        cv2.imread("out/photo/photo.png", 0) == streamsal.detect("in/photo.png").mask * 255
+    ).all()
 
 
 def test_a_bad_file_does_not_stop_the_rest(library):
@@ -50,7 +52,7 @@ def test_a_bad_file_does_not_stop_the_rest(library):
 
 
 def test_collisions_are_refused_before_any_work(library):
-    with pytest.raises(UsageError, match="put {stem}"):
+    with pytest.raises(UsageError, match=r"put \{stem\}"):
         streamsal.batch("in", outputs=Outputs(maps="maps"))
     shutil.copy("in/a.mp4", "in/deep/a.mov")
     for skip in False, True:
@@ -60,7 +62,9 @@ def test_collisions_are_refused_before_any_work(library):
 
 
 def test_own_outputs_are_not_sources(library):
-    outputs = Outputs(encode="in/out/{stem}.mp4", overlay="in/{stem}-boxed.mp4", maps="in/maps/{stem}")
+    outputs = Outputs(
+        encode="in/out/{stem}.mp4", overlay="in/{stem}-boxed.mp4", maps="in/maps/{stem}"
+    )
     assert streamsal.batch("in", outputs=outputs).total == 3
     again = streamsal.batch("in", outputs=outputs, skip_existing=True)
     assert (again.total, again.skipped) == (0, 3)
@@ -109,7 +113,11 @@ def test_a_cluster_outlives_a_worker_killed_in_mid_job():
         eventually(has_lines("out/0.partial.jsonl", 5))
         killed.append(eventually(lambda: kill_readers("in/0.mp4", os.getpid())))
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}}
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         killer = threading.Thread(target=kill_one)
         killer.start()
@@ -118,4 +126,6 @@ def test_a_cluster_outlives_a_worker_killed_in_mid_job():
     assert killed and done.returncode == 0
     expected = [result.to_dict() for result in streamsal.stream(DEMO)]
     for n in range(3):
-        assert read_lines(f"out/{n}.jsonl") == [line | {"source": f"in/{n}.mp4"} for line in expected]
+        assert read_lines(f"out/{n}.jsonl") == [
+            line | {"source": f"in/{n}.mp4"} for line in expected
+        ]

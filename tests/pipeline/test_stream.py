@@ -25,7 +25,9 @@ def no_thread_is_left():
 def test_any_number_of_workers_gives_the_same_lines():
     for workers in 1, 2, 7:
         streamsal.process(DEMO, outputs=Outputs(jsonl=f"{workers}.jsonl"), workers=workers)
-    assert Path("1.jsonl").read_bytes() == Path("2.jsonl").read_bytes() == Path("7.jsonl").read_bytes()
+    assert (
+        Path("1.jsonl").read_bytes() == Path("2.jsonl").read_bytes() == Path("7.jsonl").read_bytes()
+    )
     assert [line["frame"] for line in read_lines("1.jsonl")] == list(range(200))
 
 
@@ -68,7 +70,10 @@ def test_an_error_in_any_stage_reaches_the_caller(stage, live, monkeypatch):
         raise ZeroDivisionError
 
     outputs = Outputs(overlay="o.mp4", jsonl="o.jsonl")
-    with pytest.raises(ZeroDivisionError), streamsal.stream(DEMO, None, outputs, live=live) as results:
+    with (
+        pytest.raises(ZeroDivisionError),
+        streamsal.stream(DEMO, None, outputs, live=live) as results,
+    ):
         for result in results:
             if result.frame >= 3:
                 monkeypatch.setattr(f"streamsal.{stage}", fail)

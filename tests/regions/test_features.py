@@ -38,5 +38,7 @@ def test_matches_equations_3_to_6(lab):
             assert surround[region] == 0
             continue
         band = cv2.dilate(mask.view(np.uint8), np.ones((side, side), np.uint8)) > mask
-        own, around = (np.bincount(bins[m], minlength=bins.max() + 1) / m.sum() for m in (mask, band))
+        own, around = (
+            np.bincount(bins[m], minlength=bins.max() + 1) / m.sum() for m in (mask, band)
+        )
         assert np.isclose(surround[region], np.linalg.norm(own - around))

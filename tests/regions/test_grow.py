@@ -43,7 +43,9 @@ def two_things():
 
 def test_two_objects_win_when_together_they_are_well_placed():
     def found(most):
-        collections = published_objects(*two_things(), fitted_histograms(), most, grow=True)
+        collections = published_objects(
+            *two_things(), np.ones(4, bool), fitted_histograms(), most, grow=True
+        )
         return sorted(np.flatnonzero(members).tolist() for members in collections)
 
     assert found(3) == [[1, 2], [3]]

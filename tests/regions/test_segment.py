@@ -43,7 +43,9 @@ def test_split_gives_connected_pieces(lab):
     labels, mask = graph_of(lab).labels, lab[..., 1] % 7 > 2
     expected = np.zeros_like(labels)
     for label in np.unique(labels):
-        pieces = cv2.connectedComponents(((labels == label) & mask).view(np.uint8), connectivity=4)[1]
+        pieces = cv2.connectedComponents(((labels == label) & mask).view(np.uint8), connectivity=4)[
+            1
+        ]
         expected += (pieces + expected.max()) * (pieces > 0)
     found = split(labels, mask)
     assert same_partition(found, expected)

@@ -27,7 +27,9 @@ def test_protection_fades_rather_than_jumps():
     assert 0 <= np.diff(behind).min() <= np.diff(behind).max() <= STRENGTH / 2
 
 
-@given(arrays(np.int8, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.integers(0, 3)))
+@given(
+    arrays(np.int8, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.integers(0, 3))
+)
 def test_rectangles_rebuild_the_map_when_the_first_wins(offsets):
     rebuilt = np.full_like(offsets, -1)
     for (left, top, right, bottom), offset in reversed(list(rectangles(offsets))):

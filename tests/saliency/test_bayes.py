@@ -20,7 +20,10 @@ def naive_bayes(palette, prior, step, weighted, fixed):
     for height, width, border in windows:
         for top, left in np.ndindex(rows.max() + 2 - height, columns.max() + 2 - width):
             kernel, window = (
-                (rows >= top - b) & (rows < top + height + b) & (columns >= left - b) & (columns < left + width + b)
+                (rows >= top - b)
+                & (rows < top + height + b)
+                & (columns >= left - b)
+                & (columns < left + width + b)
                 for b in (0, border)
             )
             salient = kernel * (prior if weighted else 1.0)

@@ -24,7 +24,9 @@ def test_a_camera_that_fails_is_reopened_and_time_runs_on(clip, fault):
     assert np.diff(times).max() > 0.9 and times[-1] > 6.5
 
 
-@pytest.mark.parametrize(("index", "busy", "cause"), [(0, {"VCAM_BUSY": "1"}, "busy"), (77, {}, "not found")])
+@pytest.mark.parametrize(
+    ("index", "busy", "cause"), [(0, {"VCAM_BUSY": "1"}, "busy"), (77, {}, "not found")]
+)
 def test_a_camera_that_never_opens_says_why(clip, index, busy, cause):
     done = run("--camera", index, "--jsonl", "-", before=with_camera(clip), env=os.environ | busy)
     assert done.returncode == 1

@@ -23,7 +23,9 @@ def changed(change):
 
 def turned(quarters, mirrored):
     images = changed(lambda image: np.rot90(image[:, ::-1] if mirrored else image, -quarters))
-    return write_video("v.mp4", images, prepare=lambda _, v: v.set_display_rotation(90 * quarters, mirrored))
+    return write_video(
+        "v.mp4", images, prepare=lambda _, v: v.set_display_rotation(90 * quarters, mirrored)
+    )
 
 
 def with_cover(output, video):
@@ -41,8 +43,12 @@ def with_broken_tag():
 SAME = {
     **{f"turned {90 * q}": lambda q=q: turned(q, False) for q in (1, 2, 3)},
     **{f"mirrored {90 * q}": lambda q=q: turned(q, True) for q in (0, 1, 3)},
-    "anamorphic": lambda: write_video("v.mp4", changed(lambda i: cv2.resize(i, (480, 360))), sample_aspect_ratio=Fraction(4, 3)),
-    "odd size": lambda: write_video("v.mkv", changed(lambda i: cv2.resize(i, (641, 361))), codec="ffv1", layout="yuv444p"),
+    "anamorphic": lambda: write_video(
+        "v.mp4", changed(lambda i: cv2.resize(i, (480, 360))), sample_aspect_ratio=Fraction(4, 3)
+    ),
+    "odd size": lambda: write_video(
+        "v.mkv", changed(lambda i: cv2.resize(i, (641, 361))), codec="ffv1", layout="yuv444p"
+    ),
     "full range": lambda: write_video("v.mp4", convert={"dst_color_range": "JPEG"}, color_range=2),
     "BT.709": lambda: write_video("v.mp4", convert={"dst_colorspace": "ITU709"}, colorspace=1),
     "BT.2020": lambda: write_video("v.mp4", convert={"dst_colorspace": "BT2020"}, colorspace=9),
@@ -67,13 +73,17 @@ def test_gives_the_plain_boxes_and_a_faithful_encode(form, clip_results):
     assert len(shown) == 25
     assert psnr(cv2.resize(shown[9], (640, 360)), demo_images()[9]) > 31
     with av.open("out.mp4") as output:
-        assert float(output.streams.video[0].display_aspect_ratio or 16 / 9) == pytest.approx(16 / 9, 0.01)
+        assert float(output.streams.video[0].display_aspect_ratio or 16 / 9) == pytest.approx(
+            16 / 9, 0.01
+        )
 
 
 OTHER = {
     "grey": lambda: write_video("v.mkv", codec="ffv1", layout="gray"),
     "GIF": lambda: write_video("v.gif", codec="gif", layout="rgb8"),
-    "interlaced": lambda: write_video("v.ts", codec="mpeg2video", options={"flags": "+ildct+ilme", "b": "5M"}),
+    "interlaced": lambda: write_video(
+        "v.ts", codec="mpeg2video", options={"flags": "+ildct+ilme", "b": "5M"}
+    ),
 }
 
 
@@ -90,7 +100,9 @@ def test_gives_a_result_a_frame(form, clip_results):
 def test_hdr_is_analysed_as_it_looks_and_stays_hdr(transfer, white, clip_results):
     tags = {"colorspace": 9, "color_primaries": 9, "color_trc": transfer}
     images = changed(lambda image: cv2.convertScaleAbs(image, alpha=white))
-    path = write_video("v.mp4", images, layout="yuv420p10le", convert={"dst_colorspace": "BT2020"}, **tags)
+    path = write_video(
+        "v.mp4", images, layout="yuv420p10le", convert={"dst_colorspace": "BT2020"}, **tags
+    )
     results = list(streamsal.stream(path, outputs=Outputs(overlay="out.mp4", view="box,heat,mask")))
     assert likeness(results, clip_results) > 0.8
     assert results[0].image.max() > 225
@@ -128,12 +140,17 @@ def test_photos_follow_exif(orientation):
     entry = struct.pack(">HHHIHHI", 1, 0x112, 3, 1, orientation, 0, 0)
     exif = b"Exif\0\0MM\0*\0\0\0\x08" + entry
     data = cv2.imencode(".jpg", demo_images()[0])[1].tobytes()
-    Path("100%d.JPG").write_bytes(data[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + data[2:])
+    Path("100%d.JPG").write_bytes(
+        data[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + data[2:]
+    )
     assert psnr(streamsal.detect("100%d.JPG").image, cv2.imread("100%d.JPG")) > 35
 
 
 def test_what_is_transparent_is_not_seen():
-    image, alpha = np.hstack([demo_images()[120], demo_images()[0]]), np.zeros((360, 1280), np.uint8)
+    image, alpha = (
+        np.hstack([demo_images()[120], demo_images()[0]]),
+        np.zeros((360, 1280), np.uint8),
+    )
     cv2.circle(alpha, (810, 160), 80, 255, -1)
     cv2.imwrite("cut-out.png", np.dstack([image, alpha]))
     [found] = streamsal.detect("cut-out.png").objects
@@ -169,7 +186,9 @@ def test_what_is_not_video_is_named():
 def test_a_frame_past_the_limit_is_refused():
     data = cv2.imencode(".png", np.zeros((8, 8), np.uint8))[1].tobytes()
     header = b"IHDR" + struct.pack(">II", 15000, 15000) + data[24:29]
-    Path("huge.png").write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
+    Path("huge.png").write_bytes(
+        data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
+    )
     with pytest.raises(SourceError, match="limit"):
         streamsal.detect("huge.png")
 
@@ -177,4 +196,9 @@ def test_a_frame_past_the_limit_is_refused():
 def test_8k_works():
     image = cv2.resize(demo_images()[0], (7680, 4320))
     [result] = streamsal.stream(write_video("v.mp4", [image], options={"preset": "ultrafast"}))
-    assert overlap(np.divide(result.objects[0].box, 12), streamsal.detect(demo_images()[0]).objects[0].box) > 0.8
+    assert (
+        overlap(
+            np.divide(result.objects[0].box, 12), streamsal.detect(demo_images()[0]).objects[0].box
+        )
+        > 0.8
+    )

@@ -11,7 +11,7 @@ import av
 import cv2
 import numpy as np
 import pytest
-from footage import demo_images, read_lines, read_times
+from footage import demo_images, read_lines, read_times, write_video
 from programs import eventually, free_port, has_lines, need, run, running, web_server
 
 import streamsal
@@ -31,6 +31,12 @@ def test_a_file_behind_a_url_is_a_file(own_clip, clip_results):
     assert [r.to_dict() for r in results] == [r.to_dict() for r in clip_results]
 
 
+def test_an_index_at_the_end_needs_no_range_requests():
+    write_video("late-index.mov", options={"crf": "1"})
+    with web_server(SimpleHTTPRequestHandler) as host:
+        assert streamsal.process(f"http://{host}/late-index.mov").frames == 25
+
+
 def test_mjpeg_is_timed_by_arrival_and_reopened():
     class Camera(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -40,7 +46,8 @@ def test_mjpeg_is_timed_by_arrival_and_reopened():
             with suppress(OSError):
                 for image in demo_images()[:10]:
                     data = cv2.imencode(".jpg", image)[1].tobytes()
-                    head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(data)}\r\n\r\n"
+                    head = f"--frame\r\nContent-Type: image/jpeg\r\n"
+                    head += f"Content-Length: {len(data)}\r\n\r\n"
                     self.wfile.write(head.encode() + data + b"\r\n")
                     time.sleep(0.1)
 
@@ -98,7 +105,9 @@ def test_udp_goes_out_and_comes_in():
 def test_live_hls_is_paced(clip):
     need("ffmpeg")
     command = ["ffmpeg", "-v", "quiet", "-nostdin", "-stream_loop", "5", "-i", clip, "-c", "copy"]
-    subprocess.run([*command, "-hls_time", "1", "-hls_flags", "omit_endlist", "live.m3u8"], check=True)
+    subprocess.run(
+        [*command, "-hls_time", "1", "-hls_flags", "omit_endlist", "live.m3u8"], check=True
+    )
     with web_server(SimpleHTTPRequestHandler) as host:
         results = first(20, f"http://{host}/live.m3u8")
     assert results[-1].latency_ms is not None and results[-1].frame < 45
@@ -119,4 +128,6 @@ def test_a_stream_key_stays_out_of_messages(clip):
     address = f"rtmp://127.0.0.1:{free_port()}/live/SECRET"
     done = run(clip, "--encode", address)
     assert done.returncode == 1 and "refused" in done.stderr
-    assert "SECRET" not in done.stderr + run("--crf", address).stderr + repr(Outputs(encode=address))
+    assert "SECRET" not in done.stderr + run("--crf", address).stderr + repr(
+        Outputs(encode=address)
+    )

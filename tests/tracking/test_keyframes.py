@@ -9,7 +9,9 @@ from streamsal.tracking.keyframes import Scheduler
 
 def plans(images, rate=25):
     scheduler = Scheduler(Keyframes(interval=0.2))
-    return [scheduler.plan(cv2.resize(image, (480, 270)), n / rate) for n, image in enumerate(images)]
+    return [
+        scheduler.plan(cv2.resize(image, (480, 270)), n / rate) for n, image in enumerate(images)
+    ]
 
 
 @pytest.mark.parametrize(("rate", "gap"), [(25, 5), (60, 12)])
@@ -28,7 +30,9 @@ def test_a_cut_is_a_fresh_keyframe():
 @pytest.mark.parametrize("frames", [1, 10])
 def test_a_flash_or_a_change_of_exposure_is_no_cut(gain, lift, frames):
     images = demo_images()[:16]
-    images[5 : 5 + frames] = [cv2.convertScaleAbs(i, None, gain, lift) for i in images[5 : 5 + frames]]
+    images[5 : 5 + frames] = [
+        cv2.convertScaleAbs(i, None, gain, lift) for i in images[5 : 5 + frames]
+    ]
     assert not any(plan.cut for plan in plans(images))
 
 

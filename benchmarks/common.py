@@ -1,0 +1,87 @@
+"""What the benchmarks share: the data folder, two-process maps, timing and tables."""
+
+import argparse
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
+COMMAND = [sys.executable, "-m", "streamsal"]
+sys.path += [str(ROOT / "training"), str(ROOT / "tests")]
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+cv2.setNumThreads(1)
+
+
+def options(description, parts=()):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "data", type=Path, help="holds duts-train, duts-check, davis-train and clips"
+    )
+    parser.add_argument(
+        "--contrib", help="a Python with opencv-contrib-python, for OpenCV's methods"
+    )
+    if parts:
+        parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    return parser.parse_args()
+
+
+def davis_videos(data):
+    return sorted(data.glob("davis-train/videos/*.mp4"))
+
+
+def davis_masks(video):
+    paths = sorted((video.parent.parent / "masks" / video.stem).iterdir())
+    return [cv2.imread(str(path), 0) > 127 for path in paths]
+
+
+def duts_check(data):
+    """Pairs of paths: photo and mask."""
+    photos = sorted(data.glob("duts-check/images/*"))
+    return [(photo, photo.parent.parent / "masks" / f"{photo.stem}.png") for photo in photos]
+
+
+def box_of(mask):
+    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    return x, y, x + width, y + height
+
+
+def in_parallel(function, arguments):
+    with multiprocessing.get_context("fork").Pool() as pool:
+        return pool.starmap(function, arguments)
+
+
+def seconds(action, repeats=1):
+    """The least wall time of some runs."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def command(*arguments, **more):
+    subprocess.run([*COMMAND, *map(str, arguments), "--quiet"], check=True, **more)
+
+
+def ffmpeg(*arguments):
+    subprocess.run(["ffmpeg", "-v", "error", "-nostdin", "-y", *map(str, arguments)], check=True)
+
+
+def heading(*names):
+    print()
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def row(*cells):
+    texts = [
+        f"{cell:.3f}" if isinstance(cell, float | np.floating) else str(cell) for cell in cells
+    ]
+    print("|", " | ".join(texts), "|", flush=True)

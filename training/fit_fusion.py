@@ -1,0 +1,91 @@
+"""Fits the fusion weights by logistic regression, and prints them as TOML.
+
+python training/fit_fusion.py DATA
+
+Video weights come from `davis-train`, with held-out photos and empty scenes added as video
+frames that have no motion: DAVIS alone always has one subject, and it always moves. Photo
+weights come from the held-out photos of `duts-train`.
+"""
+
+import sys
+from pathlib import Path
+
+import cv2
+import examples
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from streamsal import Config, Detector
+from streamsal.belief.learned import CUES
+from streamsal.geometry import inside, size_of, to_pixels, working_size
+from streamsal.sources.media import Media
+
+PIXELS = 1200  # sampled from each frame
+STILL_SHARE = 0.25  # of the weight in the video fit
+PHOTO_CUES = ("bias", "network", "second_look", "regions", "contrast", "bayes")
+
+
+def sample(detector, result, mask, random):
+    """Rows of cues, truth and weight. Errors count against the subject's size, as they do in J."""
+    cues = detector.belief.cues
+    scene = inside(mask, to_pixels(result.maps.scene, size_of(mask)))
+    truth = cv2.resize(scene, size_of(cues[0]), interpolation=cv2.INTER_AREA).ravel() > 127
+    weight = np.full(truth.size, 1 / max(truth.mean(), 0.01) if truth.any() else 10)
+    rows = np.column_stack([cues.reshape(len(CUES), -1).T, truth, weight]).astype(np.float32)
+    return rows[random.integers(truth.size, size=PIXELS)]
+
+
+def video_rows(video, config):
+    detector, random, rows = Detector(config), np.random.default_rng(0), []
+    for frame in Media(video).frames():
+        result = detector.update(
+            frame.image(working_size(frame.size, config.grid.side)), frame.time
+        )
+        mask = cv2.imread(
+            str(video.parent.parent / "masks" / video.stem / f"{frame.index:05}.png"), 0
+        )
+        rows.append(sample(detector, result, mask, random)[: PIXELS // 3])
+    return weighing(np.concatenate(rows), 1 / len(rows))  # Each video counts the same.
+
+
+def still_rows(data, config, photo):
+    photos = examples.load(data / "duts-train", held_out=True)
+    altered, random = examples.Examples(photos, seed=0), np.random.default_rng(0)
+    # DUTS-TR's subjects are larger than most, so some are made small and some taken away.
+    photos += [altered.far_off((320, 224)) for _ in range(150)]
+    photos += [altered.empty((320, 224)) for _ in range(40)]
+    rows = []
+    for image, mask in photos:
+        detector = Detector(config, photo=photo)
+        rows.append(sample(detector, detector.update(image), mask, random)[: PIXELS // 2])
+    return np.concatenate(rows)
+
+
+def weighing(rows, factor):
+    rows = rows.copy()
+    rows[:, -1] *= factor
+    return rows
+
+
+def fit(rows, cues=CUES):
+    """Weights by cue; 0 for those not in `cues`."""
+    used = [CUES.index(cue) for cue in cues]
+    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
+    model.fit(rows[:, used].astype(float), rows[:, -2], rows[:, -1] / rows[:, -1].mean())
+    return dict.fromkeys(CUES, 0.0) | dict(zip(cues, model.coef_[0].round(2).tolist(), strict=True))
+
+
+def fit_video(videos, stills, cues=CUES):
+    moving = np.concatenate(videos)
+    factor = STILL_SHARE / (1 - STILL_SHARE) * moving[:, -1].sum() / stills[:, -1].sum()
+    return fit(np.concatenate([moving, weighing(stills, factor)]), cues)
+
+
+if __name__ == "__main__":
+    data, config = Path(sys.argv[1]), Config()
+    videos = [video_rows(path, config) for path in sorted(data.glob("davis-train/videos/*"))]
+    for section, weights in {
+        "fusion": fit_video(videos, still_rows(data, config, photo=False)),
+        "photo_fusion": fit(still_rows(data, config, photo=True), PHOTO_CUES),
+    }.items():
+        print(f"[{section}]", *(f"{cue} = {weight}" for cue, weight in weights.items()), sep="\n")

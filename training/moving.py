@@ -1,0 +1,66 @@
+"""Examples with a made-up motion map, so that no video is trained on.
+
+Real leftover motion is a blurred, patchy, noisy sign of what moves. The network learns to turn
+it into a clean outline: to complete a subject of which only a part moves, to trim away a still
+thing that touches it, and to keep a still thing that stands apart.
+"""
+
+import cv2
+import numpy as np
+from examples import Examples
+
+
+class MovingExamples(Examples):
+    def draw_moving(self, size):
+        random, kind = self.random, self.random.random()
+        if kind < 0.05:
+            image, mask = self.empty(size)
+            mover = np.uint8(self.field(size, 3) > 0.9) * 255
+        else:
+            image, mask = self.far_off(size) if kind < 0.17 else self.close_up(size, (0.05, 0.6))
+            mover = mask
+        if kind > 0.5:
+            image, mask, mover = self.with_rival(image, mask)
+        if 0.17 < kind < 0.24:
+            mover = np.zeros_like(mask)
+        motion = self.motion_map(mover, patchy=random.random() < (0.25 if kind > 0.5 else 0.6))
+        if random.random() < 0.5:
+            image, mask, motion = (cv2.flip(layer, 1) for layer in (image, mask, motion))
+        return self.degraded(image), mask, motion
+
+    def with_rival(self, image, mask):
+        """Pastes a second subject before or behind the first; one of them moves, or both."""
+        random, size = self.random, mask.shape[::-1]
+        pasted_moves = random.random() < 0.45
+        centre = random.uniform(*((0.3, 0.7) if pasted_moves else (0.05, 0.95)), 2) * size
+        subject, outline = self.cut_out(size, random.uniform(0.4, 0.85), centre)
+        if random.random() < (0.25 if pasted_moves else 0.65):
+            outline = cv2.subtract(outline, mask)
+        mask = cv2.subtract(mask, outline)
+        alpha = outline / np.float32(255)
+        image, both = cv2.blendLinear(subject, image, alpha, 1 - alpha), cv2.add(mask, outline)
+        mover = outline if pasted_moves else mask
+        if random.random() < 0.15 or np.mean(mover > 127) < 0.02:
+            return image, both, both
+        touching = (cv2.dilate(outline, np.ones((7, 7), np.uint8)) & mask).max() > 127
+        return image, mover if touching else both, mover
+
+    def field(self, size, cells):
+        """Smooth noise around 0."""
+        coarse = self.random.standard_normal((cells, cells), np.float32)
+        return cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC)
+
+    def motion_map(self, mover, patchy):
+        random, size = self.random, (mover.shape[1] // 4, mover.shape[0] // 4)
+        speed = cv2.resize(mover, size, interpolation=cv2.INTER_AREA) / np.float32(255)
+        if patchy:
+            parts = np.clip(self.field(size, random.integers(3, 7)) + random.uniform(0, 1), 0, 1)
+            speed *= np.maximum(parts, random.uniform(0, 0.3))
+        grid = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size))
+        grid = [axis + self.field(size, 5) * random.uniform(0.3, 1.3) for axis in grid]
+        speed = cv2.remap(speed, *grid, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        speed = cv2.GaussianBlur(speed, (0, 0), random.uniform(0.7, 2.4), None, random.uniform(0.7, 2.4))
+        speed *= np.exp(random.uniform(-0.2, 2.3))  # from barely above the noise to far above it
+        noise = self.field(size, random.integers(3, 8)) + 0.5 * self.field(size, 12)
+        squared = speed**2 + (noise * random.uniform(0.05, 0.55)) ** 2
+        return cv2.blur(squared / (squared + 1), (2, 2)).astype(np.float32)
