@@ -30,8 +30,13 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Flow:
+    fine: bool = setting(True, "Search for flow on the full grid, not at half its size")
+
+
+@dataclass(frozen=True)
 class Keyframes:
-    interval: float = setting(0.2, "Seconds of source time between keyframes", 0, 60)
+    interval: float = setting(0.3, "Seconds of source time between keyframes", 0, 60)
     cut_threshold: float = setting(0.28, "Unexplained change that makes a cut", 0.01, 10)
     skip_unchanged: bool = setting(True, "Repeat the result while the picture stands still")
 
@@ -44,6 +49,7 @@ class Prior:
     photo_size: int = setting(224, "The same for photos", 32, 2048)
     second_looks: int = setting(2, "Subjects given a closer look on each keyframe", 0, 16)
     second_look_size: int = setting(128, "Input side for that look, in video", 32, 2048)
+    drift: float = setting(9.0, "Lab error along outlines that calls for an early look", 0, 1000)
     mean: tuple[float, ...] = setting((0.485, 0.456, 0.406), "Taken from RGB in 0–1", -255, 255)
     std: tuple[float, ...] = setting((0.229, 0.224, 0.225), "Then divides it", 0.001, 255)
 
@@ -116,6 +122,7 @@ class Config:
     """Immutable settings. Start from `Config()` or a preset; the `with_` methods give copies."""
 
     grid: Grid = Grid()
+    flow: Flow = Flow()
     keyframes: Keyframes = Keyframes()
     prior: Prior = Prior()
     bayes: Bayes = Bayes()

@@ -1,4 +1,4 @@
-"""Fits the fusion weights by logistic regression, and prints them as TOML.
+"""Fits the fusion weights of a logistic model, and prints them as TOML.
 
 python training/fit_fusion.py DATA
 
@@ -13,15 +13,17 @@ from pathlib import Path
 import cv2
 import examples
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from streamsal import Config, Detector
 from streamsal.belief.learned import CUES
 from streamsal.geometry import inside, size_of, to_pixels, working_size
 from streamsal.sources.media import Media
 
-PIXELS = 1200  # sampled from each frame
+PIXELS = 400  # sampled from each frame
 STILL_SHARE = 0.25  # of the weight in the video fit
+ENTROPY = 0.1
 PHOTO_CUES = ("bias", "network", "second_look", "regions", "contrast", "bayes")
 
 
@@ -44,8 +46,8 @@ def video_rows(video, config):
         mask = cv2.imread(
             str(video.parent.parent / "masks" / video.stem / f"{frame.index:05}.png"), 0
         )
-        rows.append(sample(detector, result, mask, random)[: PIXELS // 3])
-    return weighing(np.concatenate(rows), 1 / len(rows))  # Each video counts the same.
+        rows.append(sample(detector, result, mask, random))
+    return np.concatenate(rows)
 
 
 def still_rows(data, config, photo):
@@ -57,28 +59,38 @@ def still_rows(data, config, photo):
     rows = []
     for image, mask in photos:
         detector = Detector(config, photo=photo)
-        rows.append(sample(detector, detector.update(image), mask, random)[: PIXELS // 2])
+        rows.append(sample(detector, detector.update(image), mask, random))
     return np.concatenate(rows)
 
 
-def weighing(rows, factor):
-    rows = rows.copy()
-    rows[:, -1] *= factor
-    return rows
+def loss(weights, rows):
+    """Soft IoU, which is what J measures, plus enough cross-entropy to keep odds honest."""
+    cues, truth, weight = rows[:, :-2], rows[:, -2], rows[:, -1] / (rows[:, -1] @ rows[:, -2])
+    odds = cues @ weights.astype(np.float32)
+    chance = expit(odds)
+    shared = weight @ (chance * truth)
+    either = weight @ (chance + truth) - shared
+    entropy = weight @ (np.logaddexp(0, odds) - truth * odds)
+    slope = chance * (1 - chance) * (shared * (1 - truth) - truth * either) / either**2
+    gradient = cues.T @ (weight * (slope + ENTROPY * (chance - truth)))
+    return np.array([1 - shared / either + ENTROPY * entropy, *gradient], float)
 
 
-def fit(rows, cues=CUES):
+def fit(groups, shares, cues):
     """Weights by cue; 0 for those not in `cues`."""
-    used = [CUES.index(cue) for cue in cues]
-    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
-    model.fit(rows[:, used].astype(float), rows[:, -2], rows[:, -1] / rows[:, -1].mean())
-    return dict.fromkeys(CUES, 0.0) | dict(zip(cues, model.coef_[0].round(2).tolist(), strict=True))
+    groups = [rows[:, [*map(CUES.index, cues), -2, -1]] for rows in groups]
+
+    def total(weights):
+        value, *gradient = np.average([loss(weights, rows) for rows in groups], 0, shares)
+        return value, np.array(gradient)
+
+    best = minimize(total, np.full(len(cues), 0.2), jac=True, method="BFGS", tol=1e-4).x
+    return dict.fromkeys(CUES, 0.0) | dict(zip(cues, best.round(2).tolist(), strict=True))
 
 
 def fit_video(videos, stills, cues=CUES):
-    moving = np.concatenate(videos)
-    factor = STILL_SHARE / (1 - STILL_SHARE) * moving[:, -1].sum() / stills[:, -1].sum()
-    return fit(np.concatenate([moving, weighing(stills, factor)]), cues)
+    shares = [(1 - STILL_SHARE) / len(videos)] * len(videos) + [STILL_SHARE]
+    return fit([*videos, stills], shares, cues)
 
 
 if __name__ == "__main__":
@@ -86,6 +98,6 @@ if __name__ == "__main__":
     videos = [video_rows(path, config) for path in sorted(data.glob("davis-train/videos/*"))]
     for section, weights in {
         "fusion": fit_video(videos, still_rows(data, config, photo=False)),
-        "photo_fusion": fit(still_rows(data, config, photo=True), PHOTO_CUES),
+        "photo_fusion": fit([still_rows(data, config, photo=True)], [1], PHOTO_CUES),
     }.items():
         print(f"[{section}]", *(f"{cue} = {weight}" for cue, weight in weights.items()), sep="\n")

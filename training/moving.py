@@ -19,11 +19,11 @@ class MovingExamples(Examples):
         else:
             image, mask = self.far_off(size) if kind < 0.17 else self.close_up(size, (0.05, 0.6))
             mover = mask
-        if kind > 0.5:
+        if kind > 0.62:
             image, mask, mover = self.with_rival(image, mask)
         if 0.17 < kind < 0.24:
             mover = np.zeros_like(mask)
-        motion = self.motion_map(mover, patchy=random.random() < (0.25 if kind > 0.5 else 0.6))
+        motion = self.motion_map(mover, decisive=kind > 0.62)
         if random.random() < 0.5:
             image, mask, motion = (cv2.flip(layer, 1) for layer in (image, mask, motion))
         return self.degraded(image), mask, motion
@@ -50,17 +50,24 @@ class MovingExamples(Examples):
         coarse = self.random.standard_normal((cells, cells), np.float32)
         return cv2.resize(coarse, size, interpolation=cv2.INTER_CUBIC)
 
-    def motion_map(self, mover, patchy):
+    def motion_map(self, mover, decisive):
+        """Where `decisive`, the map has to tell two subjects apart, so it is never faint."""
         random, size = self.random, (mover.shape[1] // 4, mover.shape[0] // 4)
         speed = cv2.resize(mover, size, interpolation=cv2.INTER_AREA) / np.float32(255)
-        if patchy:
-            parts = np.clip(self.field(size, random.integers(3, 7)) + random.uniform(0, 1), 0, 1)
-            speed *= np.maximum(parts, random.uniform(0, 0.3))
+        if random.random() < (0.2 if decisive else 0.55):
+            parts = np.clip(self.field(size, random.integers(3, 6)) + random.uniform(-0.2, 1), 0, 1)
+            speed *= np.maximum(parts, random.uniform(0.2, 0.4) if decisive else random.uniform(0, 0.2))
+        # Flow spills over the background, further in some places than in others.
+        spilt = cv2.dilate(speed, np.ones(random.integers(1, 10, 2), np.uint8))
+        speed += (spilt - speed) * np.clip(self.field(size, 4) + 0.5, 0, 1)
         grid = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size))
-        grid = [axis + self.field(size, 5) * random.uniform(0.3, 1.3) for axis in grid]
+        grid = [axis + self.field(size, 4) * random.uniform(0.4, 2) for axis in grid]
         speed = cv2.remap(speed, *grid, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-        speed = cv2.GaussianBlur(speed, (0, 0), random.uniform(0.7, 2.4), None, random.uniform(0.7, 2.4))
-        speed *= np.exp(random.uniform(-0.2, 2.3))  # from barely above the noise to far above it
+        speed = cv2.GaussianBlur(speed, (0, 0), random.uniform(0.8, 2.8))
+        speed *= np.exp(random.uniform(0.4 if decisive else -0.8, 2))
         noise = self.field(size, random.integers(3, 8)) + 0.5 * self.field(size, 12)
-        squared = speed**2 + (noise * random.uniform(0.05, 0.55)) ** 2
+        noise *= random.uniform(0.05, 0.55)
+        if random.random() < 0.3:  # parallax, water or a shadow
+            noise += np.maximum(self.field(size, 4) - 0.7, 0) * random.uniform(1, 2 if decisive else 5)
+        squared = speed**2 + noise**2
         return cv2.blur(squared / (squared + 1), (2, 2)).astype(np.float32)

@@ -106,7 +106,7 @@ def train(data, checkpoint, steps):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder with images/ and masks/")
-    parser.add_argument("--steps", type=int, default=14500)
+    parser.add_argument("--steps", type=int, default=14000)
     parser.add_argument("--checkpoint", type=Path, default=Path("prior-checkpoint.pt"))
     options = parser.parse_args()
     cv2.setNumThreads(1)

@@ -30,7 +30,7 @@ class Belief(ABC):
             self.motion = np.zeros_like(seen.contrast)
         else:
             self._step = positions(*seen.contrast.shape) + seen.flow
-            # Maps are read straight from the keyframe, as warping them frame by frame blurs them.
+            # Maps are read straight from the anchor, as warping them frame by frame blurs them.
             self._origins: Array = carry(self._origins, self._step)
 
     def refresh(self, seen: Observation, survey: Survey) -> None:
@@ -38,12 +38,16 @@ class Belief(ABC):
         numbers = np.zeros(graph.count, np.int32)
         for number, members in enumerate(collections, 1):
             numbers[members] = number
-        self.labels = self._keyframe_labels = graph.paint(numbers)
-        self._origins = positions(*self.labels.shape)
-        self._regions = survey.graph.labels
+        self.labels = graph.paint(numbers)
+        self._drop_anchor(seen, survey.graph.labels)
 
     def regions(self) -> Callable[[], Array]:
         return partial(carry, self._regions, self._origins)
+
+    def _drop_anchor(self, seen: Observation, regions: Array) -> None:
+        """Makes this the frame that later ones are carried from."""
+        self._anchored_labels, self._regions = self.labels, regions
+        self._origins = positions(*seen.contrast.shape)
 
     @abstractmethod
     def track(self, seen: Observation) -> None:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from streamsal.belief.base import Belief
-from streamsal.belief.second_look import look_again
+from streamsal.belief.second_look import crops, look_again
 from streamsal.config import Config, Fusion
 from streamsal.geometry import Array
 from streamsal.observation import Observation, Observer, Survey
@@ -18,15 +18,17 @@ from streamsal.saliency.bayes import bayes
 from streamsal.saliency.motion import leftover_motion
 from streamsal.saliency.prior import log_odds, probability
 from streamsal.tracking.flow import carry
+from streamsal.tracking.matching import Anchor
 from streamsal.tracking.sightings import reclaim
 from streamsal.tracking.smoothing import blend
 
 CUES = [cue.name for cue in fields(Fusion)]
 BIAS, NETWORK, SECOND_LOOK, MEMORY, REGIONS, MOTION, STILLNESS, CONTRAST, BAYES = range(len(CUES))
-_CARRIED = slice(NETWORK, REGIONS + 1)  # made on keyframes only
+_CARRIED = slice(NETWORK, REGIONS + 1)  # made by a look, and carried from it
 
 _MEMORY_TIME = 0.4  # seconds
-_MOTION_TIME = 0.15
+_MOTION_TIME = 0.07
+_GLANCE_GAP = 0.06  # at least this long between looks
 _TYPICAL_CONTRAST = 30.0  # Lab units
 _SPARE_OBJECTS = 3  # The tracker may prefer an object that it knows to a heavier one.
 
@@ -37,31 +39,51 @@ class LearnedBelief(Belief):
     def __init__(self, config: Config, observer: Observer, photo: bool) -> None:
         super().__init__(config, observer, photo)
         self._weights = np.array(astuple(config.photo_fusion if photo else config.fusion), "f4")
-        self._refreshed_at = 0.0
+        self._looked_at = self._drift = self._motion_weight = 0.0
 
     def advance(self, seen: Observation) -> None:
         super().advance(seen)
         if seen.plan.previous_grey is None:
             self.cues = np.zeros((len(CUES), *seen.contrast.shape), np.float32)
-            self.cues[BIAS] = 1
-            self._motion_weight = 0.0
+            self.cues[BIAS], self._motion_weight = 1, 0.0
         else:
-            self.cues[_CARRIED] = carry(self._keyframe_cues, self._origins).transpose(2, 0, 1)
+            self._drift = self._anchor.carry(self._origins, seen.lab, self.cues[_CARRIED])
             self._sense_motion(seen)
         np.multiply(seen.contrast, 1 / _TYPICAL_CONTRAST, out=self.cues[CONTRAST])
 
     def track(self, seen: Observation) -> None:
+        # A subject that changes shape faster than the flow can follow gets a glance: a second
+        # look without the rest of a keyframe.
+        settings = self._config.prior
+        glance = self._drift > settings.drift and self._time - self._looked_at > _GLANCE_GAP
+        if glance and settings.second_looks:
+            self._remember()
+            self._look_again(seen, most=1)
         self._fuse(seen)
-        self.labels = reclaim(carry(self._keyframe_labels, self._origins), self.saliency > 0.5)
+        self.labels = reclaim(carry(self._anchored_labels, self._origins), self.saliency > 0.5)
+        if glance and settings.second_looks:
+            self._drop_anchor(seen, self.regions()())
 
     def _grow_objects(self, seen: Observation, survey: Survey) -> tuple[RegionGraph, list[Array]]:
-        self._refresh_cues(seen, survey)
+        cues, fresh = self.cues, seen.plan.previous_grey is None
+        self._remember()
+        cues[REGIONS] = survey.graph.paint(stretched(survey.region_saliency))
+        cues[NETWORK] = cues[SECOND_LOOK] = survey.network
+        if fresh:
+            cues[MEMORY] = survey.network
+        self._look_again(seen, self._config.prior.second_looks)
+        if fresh:
+            cues[MEMORY] = cues[SECOND_LOOK]
         self._fuse(seen)
         # A region may leak across an outline that has no change of colour; saliency cuts it there.
         pieces = RegionGraph(split(survey.graph.labels, self.saliency > 0.5))
         most = self._config.objects.max_count + _SPARE_OBJECTS
         saliency = pieces.means(self.saliency)
         return pieces, salient_objects(pieces, saliency, most, self._config.regions.grow)
+
+    def _drop_anchor(self, seen: Observation, regions: Array) -> None:
+        super()._drop_anchor(seen, regions)
+        self._anchor: Anchor = Anchor(self.cues[_CARRIED], seen.lab, self.saliency > 0.5)
 
     def _sense_motion(self, seen: Observation) -> None:
         if not self._weights[[MOTION, STILLNESS]].any():
@@ -77,29 +99,20 @@ class LearnedBelief(Belief):
         activity = cv2.mean(self.motion * subject)[0] / (cv2.mean(subject)[0] + 1e-3)
         np.multiply(1 - self.motion, activity, out=self.cues[STILLNESS])
 
-    def _refresh_cues(self, seen: Observation, survey: Survey) -> None:
-        cues, plan, network = self.cues, seen.plan, self._observer.network
-        assert network is not None and survey.network is not None
-        if plan.previous_grey is not None:
-            gain = blend(plan.time - self._refreshed_at, _MEMORY_TIME)
-            cues[MEMORY] += gain * ((cues[NETWORK] + cues[SECOND_LOOK]) / 2 - cues[MEMORY])
-        self._refreshed_at = plan.time
-        cues[REGIONS] = survey.graph.paint(stretched(survey.region_saliency))
-        cues[NETWORK] = cues[SECOND_LOOK] = survey.network
-        if plan.previous_grey is None:
-            cues[MEMORY] = survey.network
-        cues[SECOND_LOOK] = look_again(
-            network,
-            plan.picture,
-            survey.network,
-            self._prior_odds(),
-            self.motion,
-            self._config.prior,
-            self._photo,
-        )
-        if plan.previous_grey is None:
-            cues[MEMORY] = (cues[NETWORK] + cues[SECOND_LOOK]) / 2
-        self._keyframe_cues: Array = cv2.merge(list(cues[_CARRIED]))
+    def _remember(self) -> None:
+        """Folds the last look into memory, before a new one replaces it."""
+        gain = blend(max(self._time - self._looked_at, 0), _MEMORY_TIME)
+        self.cues[MEMORY] += gain * (self.cues[SECOND_LOOK] - self.cues[MEMORY])
+        self._looked_at = self._time
+
+    def _look_again(self, seen: Observation, most: int) -> None:
+        network, settings = self._observer.network, self._config.prior
+        assert network is not None
+        side = settings.photo_size if self._photo else settings.second_look_size
+        for box in reversed(crops(self._prior_odds(), most)):
+            look_again(
+                network, seen.plan.picture, self.motion, box, side, self._photo, self.cues[SECOND_LOOK]
+            )
 
     def _prior_odds(self) -> Array:
         return np.einsum("c,chw->hw", self._weights[:BAYES], self.cues[:BAYES])

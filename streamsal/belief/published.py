@@ -18,7 +18,7 @@ class PublishedBelief(Belief):
         regions = self.regions()()
         areas = np.bincount(regions.ravel(), minlength=len(self._features))
         self._combine(seen, regions, areas)
-        self.labels = carry(self._keyframe_labels, self._origins)
+        self.labels = carry(self._anchored_labels, self._origins)
 
     def _grow_objects(self, seen: Observation, survey: Survey) -> tuple[RegionGraph, list[Array]]:
         graph, objects, self._features = survey.graph, self._config.objects, survey.region_saliency

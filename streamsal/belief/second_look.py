@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 
-from streamsal.config import Prior
 from streamsal.geometry import PICTURE_SCALE, Array, Box, inside, overlap, size_of
 from streamsal.saliency.prior import Network
 
@@ -15,33 +14,29 @@ _FEATHER = 4  # cells
 
 
 def look_again(
-    network: Network, picture: Array, first_look: Array, belief: Array, motion: Array, settings: Prior, photo: bool
-) -> Array:
-    """`first_look` (log-odds on the grid), redone around the largest subjects in `belief`."""
-    odds = first_look.copy()
-    side = settings.photo_size if photo else settings.second_look_size
-    for box in reversed(_crops(belief, settings.second_looks)):
-        left, top, right, bottom = (edge * PICTURE_SCALE for edge in box)
-        patch = inside(odds, box)
-        crop = picture[top:bottom, left:right]
-        closer = network.log_odds(crop, side, size_of(patch), photo, inside(motion, box))
-        patch += (closer - patch) * _feathered(box, odds.shape)
-    return odds
+    network: Network, picture: Array, motion: Array, box: Box, side: int, photo: bool, odds: Array
+) -> None:
+    """Redoes `odds`, a map on the grid like `motion`, inside `box`."""
+    left, top, right, bottom = (edge * PICTURE_SCALE for edge in box)
+    patch, crop = inside(odds, box), picture[top:bottom, left:right]
+    closer = network.log_odds(crop, side, size_of(patch), photo, inside(motion, box))
+    patch += (closer - patch) * _feathered(box, odds.shape)
 
 
-def _crops(belief: Array, most: int) -> list[Box]:
+def crops(belief: Array, most: int) -> list[Box]:
+    """Boxes with some context around the largest subjects in `belief`, a map of log-odds."""
     _, _, blobs, _ = cv2.connectedComponentsWithStats((belief > _SUSPECTED).view(np.uint8))
     blobs = blobs[1:][np.argsort(-blobs[1:, cv2.CC_STAT_AREA], kind="stable")]
     height, width = belief.shape
-    crops: list[Box] = []
+    boxes: list[Box] = []
     for x, y, w, h, area in blobs.tolist():
-        if len(crops) == most or area < max(_MIN_COMPANION * blobs[0, cv2.CC_STAT_AREA], 4):
+        if len(boxes) == most or area < max(_MIN_COMPANION * blobs[0, cv2.CC_STAT_AREA], 4):
             break
         pad = max(round(_CONTEXT * (w + h) / 2), _MIN_CONTEXT)
         crop = max(x - pad, 0), max(y - pad, 0), min(x + w + pad, width), min(y + h + pad, height)
-        if all(overlap(crop, other) < 0.3 for other in crops):
-            crops.append(crop)
-    return crops
+        if all(overlap(crop, other) < 0.3 for other in boxes):
+            boxes.append(crop)
+    return boxes
 
 
 def _feathered(box: Box, shape: tuple[int, ...]) -> Array:

@@ -8,22 +8,23 @@ import numpy as np
 
 from streamsal.geometry import Array
 
+_STRIDE, _ITERATIONS = 5, 8
 _per_thread = threading.local()
 
 
-def backward_flow(grey: Array, previous: Array) -> Array:
+def backward_flow(grey: Array, previous: Array, fine: bool) -> Array:
     """(h, w, 2) float32: the step from each pixel to where it was in `previous`."""
     height, width = grey.shape
     if min(height, width) < 32:  # DIS needs room for its pyramid.
         padding = [(0, max(32 - side, 0)) for side in grey.shape]
-        flow = backward_flow(np.pad(grey, padding, "edge"), np.pad(previous, padding, "edge"))
+        flow = backward_flow(np.pad(grey, padding, "edge"), np.pad(previous, padding, "edge"), fine)
         return flow[:height, :width].copy()
-    if getattr(_per_thread, "shape", None) != grey.shape:
-        _per_thread.shape = grey.shape
-        _per_thread.search = search = cv2.DISOpticalFlow.create(
-            cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST
-        )
-        search.setFinestScale(1)
+    if getattr(_per_thread, "shape", None) != (grey.shape, fine):
+        search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        search.setFinestScale(0 if fine else 1)
+        search.setPatchStride(_STRIDE if fine else 4)
+        search.setGradientDescentIterations(_ITERATIONS)
+        _per_thread.shape, _per_thread.search = (grey.shape, fine), search
     return _per_thread.search.calc(grey, previous, None)
 
 

@@ -9,7 +9,7 @@ from streamsal.geometry import Array
 _DEAD_ZONE = 0.012  # share of the frame, plus the next as a share of the box
 _DEAD_ZONE_OF_BOX = 0.03
 _STILL_SPEED = 0.015  # frames a second
-_FOLLOW_TIME = 0.04  # seconds
+_FOLLOW_TIME = 0.025  # seconds
 
 
 def blend(elapsed: float, time_constant: float) -> float:
