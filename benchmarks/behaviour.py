@@ -1,9 +1,9 @@
 """Steadiness, empty scenes, counting, entrances, cuts, and what the score is worth."""
 
 import cv2
-import examples
 import numpy as np
 from common import box_of, davis_masks, davis_videos, duts_check, heading, in_parallel, options, row
+from examples import load
 from footage import noisy
 
 import streamsal
@@ -118,7 +118,7 @@ if __name__ == "__main__":
         row(f"{name}: frames with no object", share_without_object(scene))
     photos = [
         p
-        for p in examples.load(data / "duts-train", held_out=True)
+        for p in load(data / "duts-train", held_out=True)
         if cv2.connectedComponents(p[1])[0] == 2
     ]
     backdrops = [scenes[name] for name in ("wall", "floor", "road")]

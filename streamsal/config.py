@@ -36,7 +36,7 @@ class Flow:
 
 @dataclass(frozen=True)
 class Keyframes:
-    interval: float = setting(0.3, "Seconds of source time between keyframes", 0, 60)
+    interval: float = setting(0.33, "Seconds of source time between keyframes", 0, 60)
     cut_threshold: float = setting(0.28, "Unexplained change that makes a cut", 0.01, 10)
     skip_unchanged: bool = setting(True, "Repeat the result while the picture stands still")
 
@@ -45,10 +45,10 @@ class Keyframes:
 class Prior:
     enabled: bool = setting(True, "Use the network; without it, the papers' methods decide alone")
     model: str = setting("", "Another ONNX network; empty for the built-in one")
-    size: int = setting(176, "Its input has the area of a square of this side", 32, 2048)
+    size: int = setting(160, "Its input has the area of a square of this side", 32, 2048)
     photo_size: int = setting(224, "The same for photos", 32, 2048)
     second_looks: int = setting(2, "Subjects given a closer look on each keyframe", 0, 16)
-    second_look_size: int = setting(128, "Input side for that look, in video", 32, 2048)
+    second_look_size: int = setting(160, "Input side for that look, in video", 32, 2048)
     drift: float = setting(9.0, "Lab error along outlines that calls for an early look", 0, 1000)
     mean: tuple[float, ...] = setting((0.485, 0.456, 0.406), "Taken from RGB in 0–1", -255, 255)
     std: tuple[float, ...] = setting((0.229, 0.224, 0.225), "Then divides it", 0.001, 255)
@@ -57,7 +57,7 @@ class Prior:
 @dataclass(frozen=True)
 class Bayes:
     enabled: bool = setting(True, "Use windowed Bayesian saliency")
-    step: float = setting(0.07, "Step between windows, as a share of the longer side", 0.01, 0.25)
+    step: float = setting(0.1, "Step between windows, as a share of the longer side", 0.01, 0.25)
     fixed_prior: float = setting(
         0.0, "One prior for all windows (Rahtu: 0.25); 0 for none", 0, 0.99
     )
@@ -78,21 +78,21 @@ class Regions:
 class Fusion:
     """Log-odds weights of the cues. `training/fit_fusion.py` fits them."""
 
-    bias: float = weight(0.0, "a constant")
-    network: float = weight(0.3, "the network's view of the whole frame")
-    second_look: float = weight(0.4, "its view around each subject")
-    memory: float = weight(0.3, "its views on earlier keyframes")
-    regions: float = weight(0.0, "Liang's region saliency")
-    motion: float = weight(3.0, "leftover motion")
-    stillness: float = weight(-1.0, "standing still while the subjects move")
-    contrast: float = weight(0.0, "Park and Yu's contrast")
-    bayes: float = weight(0.3, "windowed Bayesian saliency")
+    bias: float = weight(-1.41, "a constant")
+    network: float = weight(0.03, "the network's view of the whole frame")
+    second_look: float = weight(0.53, "its view around each subject")
+    memory: float = weight(0.39, "its views on earlier keyframes")
+    regions: float = weight(0.98, "Liang's region saliency")
+    motion: float = weight(2.58, "leftover motion")
+    stillness: float = weight(-4.3, "standing still while the subjects move")
+    contrast: float = weight(0.46, "Park and Yu's contrast")
+    bayes: float = weight(0.82, "windowed Bayesian saliency")
 
 
 @dataclass(frozen=True)
 class Objects:
     max_count: int = setting(3, "Most objects in a frame", 1, 64)
-    min_score: float = setting(0.7, "Score that a new object needs")
+    min_score: float = setting(0.8, "Score that a new object needs")
     min_area: float = setting(0.001, "Smallest object, as a share of the frame")
     min_contrast: float = setting(8.0, "Lab contrast needed without the network", 0, 200)
     memory: float = setting(1.5, "Seconds for which a hidden object keeps its id", 0, 60)
@@ -128,7 +128,7 @@ class Config:
     bayes: Bayes = Bayes()
     regions: Regions = Regions()
     fusion: Fusion = Fusion()
-    photo_fusion: Fusion = Fusion()
+    photo_fusion: Fusion = Fusion(-3.17, 0.95, 0.45, 0.0, -0.02, 0.0, 0.0, 2.15, 0.01)
     objects: Objects = Objects()
     roi: Roi = Roi()
     reframe: Reframe = Reframe()

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from streamsal.errors import UsageError
-from streamsal.geometry import Array, Size, size_of, size_problem
+from streamsal.geometry import PICTURE_SCALE, Array, Size, size_of, size_problem
+from streamsal.kernel import kernel
 
 _BACKDROP = 128  # Behind transparency: neither a black nor a white cut-out vanishes on grey.
 
@@ -48,3 +49,28 @@ def shrink(image: Array, size: Size) -> Array:
     if image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
         image = cv2.resize(image, (2 * width, 2 * height))
     return cv2.resize(image, size)
+
+
+def to_grid(picture: Array) -> Array:
+    """A working picture averaged down to the grid, several times faster than by INTER_AREA."""
+    rows, columns = (side // PICTURE_SCALE for side in picture.shape[:2])
+    grid = np.empty((rows, columns, 3), np.uint8)
+    lines = np.require(picture, requirements=["C", "W"]).reshape(len(picture), -1)
+    _average(lines, np.empty(lines.shape[1], np.uint16), grid)
+    return grid
+
+
+@kernel
+def _average(lines: Array, sums: Array, grid: Array) -> None:
+    for row in range(grid.shape[0]):
+        for x in range(len(sums)):
+            sums[x] = 0
+        for line in range(PICTURE_SCALE * row, PICTURE_SCALE * (row + 1)):
+            for x in range(len(sums)):
+                sums[x] += lines[line, x]
+        for column in range(grid.shape[1]):
+            for c in range(3):
+                total = PICTURE_SCALE**2 // 2
+                for step in range(PICTURE_SCALE):
+                    total += sums[3 * (PICTURE_SCALE * column + step) + c]
+                grid[row, column, c] = total // PICTURE_SCALE**2

@@ -23,16 +23,23 @@ from streamsal.sources.media import Media
 
 PIXELS = 400  # sampled from each frame
 STILL_SHARE = 0.25  # of the weight in the video fit
-ENTROPY = 0.1
+ENTROPY = 0.05
+RIDGE = 0.03  # Looks agree so often that their weights would otherwise trade off freely.
+LOOKS = ("network", "second_look", "memory")
+MISS_COST = 1.7  # A missed limb shrinks the box, and the next look's crop with it.
 PHOTO_CUES = ("bias", "network", "second_look", "regions", "contrast", "bayes")
 
 
-def sample(detector, result, mask, random):
+def sample(detector, result, mask, random, photo=False):
     """Rows of cues, truth and weight. Errors count against the subject's size, as they do in J."""
     cues = detector.belief.cues
     scene = inside(mask, to_pixels(result.maps.scene, size_of(mask)))
     truth = cv2.resize(scene, size_of(cues[0]), interpolation=cv2.INTER_AREA).ravel() > 127
-    weight = np.full(truth.size, 1 / max(truth.mean(), 0.01) if truth.any() else 10)
+    weight = np.full(truth.size, 1 / max(truth.mean(), 0.01) if truth.any() else 10.0)
+    weight[truth] *= 1 if photo else MISS_COST
+    if len(result.objects) > 1:  # Only one subject is labelled, which does not make others wrong.
+        others = np.isin(result.maps.owners, [found.id for found in result.objects[1:]])
+        weight[others.ravel() & ~truth] = 0
     rows = np.column_stack([cues.reshape(len(CUES), -1).T, truth, weight]).astype(np.float32)
     return rows[random.integers(truth.size, size=PIXELS)]
 
@@ -59,7 +66,7 @@ def still_rows(data, config, photo):
     rows = []
     for image, mask in photos:
         detector = Detector(config, photo=photo)
-        rows.append(sample(detector, detector.update(image), mask, random))
+        rows.append(sample(detector, detector.update(image), mask, random, photo))
     return np.concatenate(rows)
 
 
@@ -82,7 +89,8 @@ def fit(groups, shares, cues):
 
     def total(weights):
         value, *gradient = np.average([loss(weights, rows) for rows in groups], 0, shares)
-        return value, np.array(gradient)
+        pull = RIDGE * weights * np.isin(cues, LOOKS)
+        return value + pull @ weights / 2, np.array(gradient) + pull
 
     best = minimize(total, np.full(len(cues), 0.2), jac=True, method="BFGS", tol=1e-4).x
     return dict.fromkeys(CUES, 0.0) | dict(zip(cues, best.round(2).tolist(), strict=True))

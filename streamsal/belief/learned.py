@@ -26,8 +26,8 @@ CUES = [cue.name for cue in fields(Fusion)]
 BIAS, NETWORK, SECOND_LOOK, MEMORY, REGIONS, MOTION, STILLNESS, CONTRAST, BAYES = range(len(CUES))
 _CARRIED = slice(NETWORK, REGIONS + 1)  # made by a look, and carried from it
 
-_MEMORY_TIME = 0.4  # seconds
-_MOTION_TIME = 0.07
+_MEMORY_TIME = 0.15  # seconds
+_MOTION_TIME = 0.03
 _GLANCE_GAP = 0.06  # at least this long between looks
 _TYPICAL_CONTRAST = 30.0  # Lab units
 _SPARE_OBJECTS = 3  # The tracker may prefer an object that it knows to a heavier one.

@@ -33,7 +33,7 @@ Item = TypeVar("Item")
 Planned: TypeAlias = tuple[Frame, Plan, Future[Observation | None]]
 Done: TypeAlias = tuple[Frame, Result]
 
-_DEPTH = 8  # Longer than the gap between keyframes, so that their cost evens out.
+_DEPTH = 10  # Longer than the gap between keyframes, so that their cost evens out.
 _PATIENCE = 0.5  # seconds to wait for a thread that is inside a network read or the compiler
 
 

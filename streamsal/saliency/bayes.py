@@ -69,7 +69,8 @@ def lattice(shape: tuple[int, ...], step: float) -> tuple[int, list[tuple[int, i
 
 def smoothing(centres: Array) -> Array:
     """(count, count): the shares in which a pixel of each bin is spread over all bins."""
-    squared = sum(np.square(axis[:, None] - axis) for axis in centres.T)
+    lengths = np.einsum("ij,ij->i", centres, centres)
+    squared = lengths + lengths[:, None] - 2 * (centres @ centres.T.copy())
     # Far bins keep a trace, as numbers near zero are slow to compute with.
     shares = cv2.exp(np.maximum(squared * np.float32(-0.5 / SMOOTHING**2), -20))
     return shares / shares.sum(axis=1, keepdims=True)

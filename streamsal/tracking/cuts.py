@@ -28,7 +28,7 @@ class CutFinder:
         previous, self._previous = self._previous, small
         if previous is None:
             return False
-        change = unexplained_change(previous, small, self._threshold / _SUDDEN)
+        change = unexplained_change(previous, small, self._threshold)
         cut = change > max(self._threshold, _SUDDEN * self._recent)
         self._recent = max(change * (0.7 if cut else 1), 0.7 * self._recent)
         return cut
@@ -39,7 +39,7 @@ def unexplained_change(before: Array, after: Array, negligible: float) -> float:
     first, second = (cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for image in (before, after))
     rough = cv2.norm(before, after, cv2.NORM_L1) / before.size / _contrast(second)
     if rough < negligible:
-        return rough / 2
+        return rough / 2  # about what matching would leave of it
     # Clipping loses detail, so only one of the frames can be made to look like the other.
     shapes = min(_mismatch(first, second), _mismatch(second, first))
     return shapes + max(_hue_change(before, after) / _HUE_JUMP - 1, 0)

@@ -7,6 +7,7 @@ import numpy as np
 
 from streamsal.config import Keyframes
 from streamsal.geometry import PICTURE_SCALE, Array, Box, inside, size_of, to_fractions
+from streamsal.images import to_grid
 from streamsal.tracking.bars import scene_box
 from streamsal.tracking.cuts import CutFinder
 
@@ -37,8 +38,7 @@ class Scheduler:
         self._changed_at = self._keyframe_at = -np.inf
 
     def plan(self, picture: Array, time: float) -> Plan:
-        smooth = cv2.GaussianBlur(picture, (3, 3), 0)
-        colours = cv2.resize(smooth, None, None, 1 / PICTURE_SCALE, 1 / PICTURE_SCALE)
+        colours = to_grid(picture)
         grey = cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY)
         same_shape = grey.shape == self._reference.shape
         scene = scene_box(grey, self._scene if same_shape else None)
