@@ -37,7 +37,8 @@ def empty_scenes(data):
     room = frame_of(data / "clips/static_camera_people_139s.mp4", 5)
     road = frame_of(data / "davis-train/videos/car-turn.mp4", 0)
     scenes = {"grey wall": np.full_like(room, 150), "dark wall": np.full_like(room, 25)}
-    scenes |= {"wall": room[:200, 150:370], "floor": room[260:, :380], "road": road[270:, :400]}
+    scenes |= {"wall": room[:200, 150:370], "floor": room[260:, :380], "road": road[400:, 100:400]}
+    scenes["roadside with a post and rocks"] = road[270:, :400]
     return {name: cv2.resize(scene, (640, 360)) for name, scene in scenes.items()}
 
 
@@ -77,6 +78,8 @@ def people(data):
     """A person is where the frame differs much from the empty room, which needs no labels."""
     results = streamsal.stream(data / "clips/static_camera_people_139s.mp4")
     room, visits, on_wall, present = None, [], 0, False
+    table = np.zeros((432, 768), bool)
+    table[55:345, 370:530] = True  # model-labelled
     for result in results:
         room = result.image if room is None else room
         changed = np.uint8(cv2.absdiff(result.image, room).max(axis=2) > 60)
@@ -88,9 +91,11 @@ def people(data):
                 inside(changed, found.box).sum() / changed.sum() for found in result.objects[:1]
             ]
             visits[-1].append(max(held, default=0) > 0.5)
-        table = (370, 55, 530, 300)
+
         for found in result.objects:
-            on_wall += inside(changed, found.box).mean() < 0.02 and overlap(found.box, table) < 0.1
+            on_wall += (
+                inside(changed, found.box).mean() < 0.02 and inside(table, found.box).mean() < 0.7
+            )
     delays = [
         visit.index(True) / 10 if True in visit else np.inf for visit in visits if len(visit) > 10
     ]
@@ -117,9 +122,7 @@ if __name__ == "__main__":
     for name, scene in scenes.items():
         row(f"{name}: frames with no object", share_without_object(scene))
     photos = [
-        p
-        for p in load(data / "duts-train", held_out=True)
-        if cv2.connectedComponents(p[1])[0] == 2
+        p for p in load(data / "duts-train", held_out=True) if cv2.connectedComponents(p[1])[0] == 2
     ]
     backdrops = [scenes[name] for name in ("wall", "floor", "road")]
     runs = [(backdrops[n % 3], photos[2 * n : 2 * n + 1 + n % 2]) for n in range(18)]

@@ -12,7 +12,6 @@ import streamsal
 from streamsal.geometry import inside, overlap, working_size
 from streamsal.sources.media import Media
 
-
 warnings.filterwarnings("ignore", "This class will be removed")
 
 

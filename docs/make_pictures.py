@@ -35,7 +35,9 @@ def encoded(config, **quality):
 
 def views(results):
     panels = [(60, ["box"]), (150, ["box", "mask"]), (150, ["heat"])]
-    row = np.hstack([drawn(results[n].image, results[n], names, DEFAULT.roi) for n, names in panels])
+    row = np.hstack(
+        [drawn(results[n].image, results[n], names, DEFAULT.roi) for n, names in panels]
+    )
     cv2.imwrite(str(IMAGES / "views.jpg"), row, [cv2.IMWRITE_JPEG_QUALITY, 90])
 
 
@@ -46,12 +48,18 @@ def rate_and_quality(results):
         for crf in range(22, 39, 4):
             rate, frames = encoded(config, crf=crf)
             scores = []
-            for frame, result, (left, top, right, bottom) in zip(frames, results, BOXES, strict=False):
+            for frame, result, (left, top, right, bottom) in zip(
+                frames, results, BOXES, strict=False
+            ):
                 box = np.s_[top:bottom, left:right]
-                scores.append([cv2.PSNR(frame[box], result.image[box]), cv2.PSNR(frame, result.image)])
+                scores.append(
+                    [cv2.PSNR(frame[box], result.image[box]), cv2.PSNR(frame, result.image)]
+                )
             points.append([rate, *np.mean(scores, axis=0)])
         rates, *qualities = np.transpose(points)
-        for axis, quality, title in zip(axes, qualities, ["Subject's box", "Whole frame"], strict=True):
+        for axis, quality, title in zip(
+            axes, qualities, ["Subject's box", "Whole frame"], strict=True
+        ):
             axis.plot(rates, quality, "o-", label=name)
             axis.set(title=title, xlabel="kb/s")
     axes[0].set_ylabel("PSNR, dB")

@@ -101,9 +101,9 @@ class Objects:
 
 @dataclass(frozen=True)
 class Roi:
-    strength: float = setting(7.0, "QP steps given up by the background", 0, 25)
-    margin: float = setting(0.01, "Protected band, as a share of the longer side", 0, 0.5)
-    release: float = setting(0.3, "Seconds over which protection fades", 0, 60)
+    strength: float = setting(6.0, "QP steps given up by the background", 0, 25)
+    margin: float = setting(0.02, "Protected band, as a share of the longer side", 0, 0.5)
+    release: float = setting(0.2, "Seconds over which protection fades", 0, 60)
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,17 @@ class Config:
     bayes: Bayes = Bayes()
     regions: Regions = Regions()
     fusion: Fusion = Fusion()
-    photo_fusion: Fusion = Fusion(-3.17, 0.95, 0.45, 0.0, -0.02, 0.0, 0.0, 2.15, 0.01)
+    photo_fusion: Fusion = Fusion(
+        bias=-2.25,
+        network=0.43,
+        second_look=0.54,
+        memory=0.0,
+        regions=0.99,
+        motion=0.0,
+        stillness=0.0,
+        contrast=0.97,
+        bayes=0.78,
+    )
     objects: Objects = Objects()
     roi: Roi = Roi()
     reframe: Reframe = Reframe()

@@ -56,7 +56,9 @@ class MovingExamples(Examples):
         speed = cv2.resize(mover, size, interpolation=cv2.INTER_AREA) / np.float32(255)
         if random.random() < (0.2 if decisive else 0.55):
             parts = np.clip(self.field(size, random.integers(3, 6)) + random.uniform(-0.2, 1), 0, 1)
-            speed *= np.maximum(parts, random.uniform(0.2, 0.4) if decisive else random.uniform(0, 0.2))
+            speed *= np.maximum(
+                parts, random.uniform(0.2, 0.4) if decisive else random.uniform(0, 0.2)
+            )
         # Flow spills over the background, further in some places than in others.
         spilt = cv2.dilate(speed, np.ones(random.integers(1, 10, 2), np.uint8))
         speed += (spilt - speed) * np.clip(self.field(size, 4) + 0.5, 0, 1)
@@ -68,6 +70,8 @@ class MovingExamples(Examples):
         noise = self.field(size, random.integers(3, 8)) + 0.5 * self.field(size, 12)
         noise *= random.uniform(0.05, 0.55)
         if random.random() < 0.3:  # parallax, water or a shadow
-            noise += np.maximum(self.field(size, 4) - 0.7, 0) * random.uniform(1, 2 if decisive else 5)
+            noise += np.maximum(self.field(size, 4) - 0.7, 0) * random.uniform(
+                1, 2 if decisive else 5
+            )
         squared = speed**2 + noise**2
         return cv2.blur(squared / (squared + 1), (2, 2)).astype(np.float32)

@@ -111,7 +111,13 @@ class LearnedBelief(Belief):
         side = settings.photo_size if self._photo else settings.second_look_size
         for box in reversed(crops(self._prior_odds(), most)):
             look_again(
-                network, seen.plan.picture, self.motion, box, side, self._photo, self.cues[SECOND_LOOK]
+                network,
+                seen.plan.picture,
+                self.motion,
+                box,
+                side,
+                self._photo,
+                self.cues[SECOND_LOOK],
             )
 
     def _prior_odds(self) -> Array:

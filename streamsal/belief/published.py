@@ -12,6 +12,8 @@ from streamsal.saliency.bayes import bayes
 from streamsal.saliency.contrast import rough_mask
 from streamsal.tracking.flow import carry
 
+_FAINT = 0.25  # of the highest contrast of any region
+
 
 class PublishedBelief(Belief):
     def track(self, seen: Observation) -> None:
@@ -25,7 +27,8 @@ class PublishedBelief(Belief):
         saliency = self._combine(seen, graph.labels, graph.areas)
         histograms, grow = self._observer.histograms, self._config.regions.grow
         # Min–max scaling always finds something, even in noise, so ask for real contrast too.
-        evident = graph.means(seen.contrast) >= objects.min_contrast
+        contrasts = graph.means(seen.contrast)
+        evident = contrasts >= max(objects.min_contrast, _FAINT * contrasts.max())
         return graph, published_objects(
             graph, saliency, evident, histograms, objects.max_count, grow
         )

@@ -72,21 +72,26 @@ def salient_objects(graph: RegionGraph, saliency: Array, most: int, grow: bool) 
     """Up to `most` collections, where `saliency` is a probability and region 0 is background.
 
     Subjects in video are small and roam, so placement is flat and the SOM is weighed by
-    salient mass. Each seed grows among the regions that heavier seeds have left.
+    salient mass. Each seed grows among the regions that heavier seeds have left, and
+    collections that end up side by side are combined.
     """
     masses = graph.areas * saliency
     masses[0] = 0
     gap = _NEAR * max(graph.labels.shape)
     starts, ends = graph.boxes[:, None, :2], graph.boxes[None, :, 2:]
     reaches = (starts < ends + gap).all(axis=2)
-    grower = Grower(graph, reaches & reaches.T, np.ones((2, BINS)), _AGGREGATION_POWER, masses)
+    near = reaches & reaches.T
+    grower = Grower(graph, near, np.ones((2, BINS)), _AGGREGATION_POWER, masses)
     free = masses > 0
-    found = []
+    found: list[Array] = []
     for seed in np.argsort(-masses, kind="stable"):
         if free[seed] and saliency[seed] >= _SEED_SALIENCY:
             members, _ = grower.grow(int(seed), free & grow)
             free &= ~members
-            found.append(members)
+            beside = near[members].any(axis=0)
+            joined = [other for other in found if grow and (other & beside).any()]
+            found = [other for other in found if not any(other is part for part in joined)]
+            found.append(np.any([members, *joined], axis=0))
     return sorted(found, key=lambda members: -masses[members].sum())[:most]
 
 

@@ -46,7 +46,12 @@ class Network:
             self.log_odds(np.zeros((64, 64, 3), np.uint8), settings.size, (8, 8))
 
     def log_odds(
-        self, image: Array, side: int, size: Size, mirrored_too: bool = False, motion: Array | None = None
+        self,
+        image: Array,
+        side: int,
+        size: Size,
+        mirrored_too: bool = False,
+        motion: Array | None = None,
     ) -> Array:
         """The saliency of a BGR image as a float32 map of `size`; `side` sets the input's area."""
         width, height = size_of(image)

@@ -1,7 +1,10 @@
 """Opens a file or an address with FFmpeg, and says plainly why when it cannot."""
 
+import shutil
+import tempfile
 import time
 from pathlib import Path
+from typing import IO
 
 import av
 from av.container import InputContainer
@@ -18,7 +21,6 @@ _WEB_READ_TIMEOUT = 10.0
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw text files as video.
 # Decoders pad frames, so their own guard is looser than the limit that we state.
 DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS + 2**21)}
-_CACHE_OPTIONS = {"read_ahead_limit": "-1", "rw_timeout": str(round(_WEB_READ_TIMEOUT * 1e6))}
 _NOT_VIDEO = "not a video or a photo, or damaged beyond reading"
 _CAUSES: list[tuple[type[Exception], str]] = [
     (av.HTTPUnauthorizedError, "wrong user name or password"),
@@ -76,13 +78,27 @@ def _open(
     out_of_reach = "mp4" in container.format.name and any(
         video.codec_context and not video.pix_fmt for video in container.streams.video
     )
-    if out_of_reach and (scheme(address) in ("http", "https") or address == "pipe:0"):
-        # The index came after the pictures, and there is no going back without a copy on disk.
-        container.close()
-        if address == "pipe:0":
-            raise OSError("an MP4 with its index at the end cannot be piped; give its path")
-        return _open(f"cache:{address}", options | _CACHE_OPTIONS, None)
-    return container
+    if not out_of_reach or not (scheme(address) in ("http", "https") or address == "pipe:0"):
+        return container
+    # The index came after the pictures, and there is no going back without a copy on disk.
+    container.close()
+    if address == "pipe:0":
+        raise OSError("an MP4 with its index at the end cannot be piped; give its path")
+    return av.open(_downloaded(address), "r", options=DECODER_OPTIONS, metadata_errors="replace")
+
+
+def _downloaded(address: str) -> IO[bytes]:
+    from http.client import HTTPException  # Here, as few runs need them and they load slowly.
+    from urllib.request import urlopen
+
+    copy = tempfile.TemporaryFile()  # noqa: SIM115  (The container keeps it.)
+    try:
+        with urlopen(address, timeout=_WEB_READ_TIMEOUT) as response:
+            shutil.copyfileobj(response, copy)
+    except (OSError, ValueError, HTTPException):
+        raise OSError("the server cannot seek, and the download failed; fetch it first") from None
+    copy.seek(0)
+    return copy
 
 
 def _main_video(container: InputContainer) -> av.VideoStream | str:

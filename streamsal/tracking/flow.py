@@ -37,7 +37,9 @@ def positions(height: int, width: int) -> Array:
 def carry(values: Array, origins: Array) -> Array:
     """Reads `values` at `origins` (h, w, 2). Labels, being integers, are not blended."""
     if values.dtype == np.int32:
-        bits = values.view(np.float32)  # OpenCV takes no int32 here, but only copies what it takes.
+        bits: Array = values.view(
+            np.float32
+        )  # OpenCV takes no int32 here, but only copies what it takes.
         bits = cv2.remap(bits, origins, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
         return bits.view(np.int32)
     return cv2.remap(values, origins, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)

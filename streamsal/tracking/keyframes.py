@@ -34,7 +34,7 @@ class Scheduler:
         self._cuts = CutFinder(settings.cut_threshold)
         self._scene: Box | None = None
         self._analysed: Array | None = None  # the last frame that was analysed
-        self._reference = np.zeros((0, 0), np.uint8)  # the last frame that visibly changed
+        self._reference: Array = np.zeros((0, 0), np.uint8)  # the last frame that visibly changed
         self._changed_at = self._keyframe_at = -np.inf
 
     def plan(self, picture: Array, time: float) -> Plan:

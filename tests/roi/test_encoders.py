@@ -55,11 +55,17 @@ def test_x264_quantisers_follow_a_moving_subject(preset, layout, monkeypatch):
     [("libx265", "veryfast"), ("libx265", "ultrafast"), ("libvpx-vp9", "veryfast")],
 )
 def test_the_subject_gains_at_equal_bitrate(codec, preset):
-    for name, config in ("roi.mkv", None), ("plain.mkv", PLAIN):
-        outputs = Outputs(encode=name, codec=codec, bitrate=400_000, encoder_preset=preset)
+    def size_and_quality(config, bitrate):
+        name = f"{bitrate}-{config is PLAIN}.mkv"
+        outputs = Outputs(encode=name, codec=codec, bitrate=bitrate, encoder_preset=preset)
         streamsal.process(DEMO, config, outputs, duration=4)
-    assert Path("roi.mkv").stat().st_size < 1.05 * Path("plain.mkv").stat().st_size
-    assert subject_psnr("roi.mkv", 100) > subject_psnr("plain.mkv", 100) + 0.1
+        return np.log(Path(name).stat().st_size), subject_psnr(name, 100)
+
+    # Encoders miss the rate that they are given, so compare at the size that came out.
+    size, quality = size_and_quality(None, 300_000)
+    sizes, qualities = np.transpose([size_and_quality(PLAIN, rate) for rate in (200_000, 350_000)])
+    assert sizes[0] < size < sizes[1]
+    assert quality > np.interp(size, sizes, qualities) + 0.2
 
 
 def test_svt_av1_takes_our_file():

@@ -46,7 +46,7 @@ def test_mjpeg_is_timed_by_arrival_and_reopened():
             with suppress(OSError):
                 for image in demo_images()[:10]:
                     data = cv2.imencode(".jpg", image)[1].tobytes()
-                    head = f"--frame\r\nContent-Type: image/jpeg\r\n"
+                    head = "--frame\r\nContent-Type: image/jpeg\r\n"
                     head += f"Content-Length: {len(data)}\r\n\r\n"
                     self.wfile.write(head.encode() + data + b"\r\n")
                     time.sleep(0.1)
