@@ -13,7 +13,9 @@ from streamsal.saliency.colour import quantise, to_lab
 from streamsal.saliency.contrast import contrast, rough_mask
 
 PAPERS = Config.preset("papers")
-LIANG = PAPERS.with_values({"regions.bayes_weight": 0})
+LIANG = PAPERS.with_values(
+    {"regions.bayes_weight": 0, "objects": {"min_contrast": 0, "contrast_share": 0}}
+)
 
 
 def object_and_background(photo, mask, fixed_prior):

@@ -95,6 +95,7 @@ class Objects:
     min_score: float = setting(0.8, "Score that a new object needs")
     min_area: float = setting(0.001, "Smallest object, as a share of the frame")
     min_contrast: float = setting(8.0, "Lab contrast needed without the network", 0, 200)
+    contrast_share: float = setting(0.4, "And this share of the best region's contrast")
     memory: float = setting(1.5, "Seconds for which a hidden object keeps its id", 0, 60)
     switch_ratio: float = setting(1.5, "How much stronger a new main subject must be", 1, 100)
 

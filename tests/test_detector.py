@@ -32,7 +32,8 @@ def test_accuracy_on_the_sample(preset, least):
 
 @pytest.mark.parametrize("preset", ["default", "papers"])
 def test_an_off_centre_object_is_boxed_and_followed(preset):
-    results = follow([with_ball(room(), 110 + 5 * n) for n in range(20)], Config.preset(preset))
+    images = [cv2.circle(room(), (110 + 5 * n, 200), 55, (40, 40, 220), -1) for n in range(20)]
+    results = follow(images, Config.preset(preset))
     for n, result in enumerate(results):
         assert overlap(result.objects[0].box, (55 + 5 * n, 145, 166 + 5 * n, 256)) > 0.7
     assert len(ids(results)) == 1

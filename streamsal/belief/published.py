@@ -12,8 +12,6 @@ from streamsal.saliency.bayes import bayes
 from streamsal.saliency.contrast import rough_mask
 from streamsal.tracking.flow import carry
 
-_FAINT = 0.25  # of the highest contrast of any region
-
 
 class PublishedBelief(Belief):
     def track(self, seen: Observation) -> None:
@@ -28,7 +26,7 @@ class PublishedBelief(Belief):
         histograms, grow = self._observer.histograms, self._config.regions.grow
         # Min–max scaling always finds something, even in noise, so ask for real contrast too.
         contrasts = graph.means(seen.contrast)
-        evident = contrasts >= max(objects.min_contrast, _FAINT * contrasts.max())
+        evident = contrasts >= max(objects.min_contrast, objects.contrast_share * contrasts.max())
         return graph, published_objects(
             graph, saliency, evident, histograms, objects.max_count, grow
         )

@@ -27,7 +27,7 @@ def execute(options: Namespace, display: Display) -> int:
         return _list_cameras(display)
     sources = _sources(options)
     several = is_batch(sources) or bool(options.cluster)
-    if not any(getattr(options, kind) for kind in ("show", *KINDS)):
+    if not options.show and all(getattr(options, kind) is None for kind in KINDS):
         options.show = options.show is None and not several and not _no_window(display)
         options.jsonl = None if options.show else "-"
     job = Job("-", config, outputs_from(options), options.workers, options.live, options.duration)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from streamsal.pipeline.stream import Stream
 
 _MOST_IN_HAND = 8  # rows
+_NAME_WIDTH = 32
 
 
 class Display(logging.Handler):
@@ -48,7 +49,7 @@ class Display(logging.Handler):
 
     @contextmanager
     def progress(self, wanted: bool) -> Iterator[None]:
-        name = Column(no_wrap=True, max_width=36, overflow="ellipsis")
+        name = Column(no_wrap=True)
         bar = Progress(
             SpinnerColumn(),
             TextColumn("{task.description}", markup=False, table_column=name),
@@ -83,7 +84,7 @@ class Display(logging.Handler):
             for name in [name for name in self._rows if name is not None and name not in shown]:
                 bar.remove_task(self._rows.pop(name))
             for name in shown:
-                self._row(bar, name, f"  {name}", None)
+                self._row(bar, name, name, None)
 
     def summarise(self, name: str, stats: Stats) -> None:
         if not self._quiet:
@@ -125,6 +126,8 @@ class Display(logging.Handler):
 
     def _row(self, bar: Progress, key: str | None, name: str, total: float | None) -> TaskID:
         if key not in self._rows:
+            # The end of a path is what tells files apart.
+            name = name if len(name) <= _NAME_WIDTH else f"…{name[1 - _NAME_WIDTH :]}"
             self._rows[key] = bar.add_task(name, total=total, speed="")
         return self._rows[key]
 

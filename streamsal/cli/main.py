@@ -1,5 +1,6 @@
 """The entry point: signals, errors and the exit status."""
 
+import io
 import logging
 import os
 import signal
@@ -23,6 +24,8 @@ class Signalled(BaseException):
 def run() -> NoReturn:
     # NumPy's BLAS would start a thread for each core, and nothing here multiplies large matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # TOML and JSON are UTF-8 in any locale.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _on_signal)
     status = main(sys.argv[1:])

@@ -33,7 +33,7 @@ class Overlay:
         self._view = view or (0, 0, *result.size)
         self._fractions = to_fractions(self._view, result.size)
         side = float(np.sqrt(np.prod(canvas.size)))
-        self._line, self._text = max(2 * round(side / 640), 2), max(round(side / 42), 11)
+        self._line, self._text = max(2 * round(side / 800), 2), max(round(side / 42), 11)
 
     def draw(self, views: Collection[str], roi: Roi) -> None:
         result, canvas = self._result, self._canvas

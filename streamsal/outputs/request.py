@@ -50,6 +50,8 @@ class Outputs:
         if self.hints_format not in HINT_FORMATS:
             choices = ", ".join(HINT_FORMATS)
             raise UsageError(f"unknown hints format {self.hints_format!r}; choose from {choices}")
+        if any(getattr(self, kind) == "" for kind in KINDS):
+            raise UsageError("an output's path is empty")
         for kind, target in self.targets().items():
             if scheme(target) and kind not in PICTURES:
                 raise UsageError(f"{shown(target)}: only video can go to an address")

@@ -24,8 +24,10 @@ def detect(image: Array | str | os.PathLike[str], config: Config | None = None) 
     detector = Detector(config, photo=True)
     if not isinstance(image, str | os.PathLike):
         return detector.update(image)
-    with closing(Media(Path(image)).frames()) as frames:
-        frame = next(frames)
+    media = Media(Path(image))
+    with closing(media.frames()) as frames:
+        # Reading a photo to its end is what reports damage.
+        frame = [*frames][0] if media.facts.photo else next(frames)  # noqa: RUF015
     size = working_size(frame.size, detector.grid_side, float(frame.pixel_aspect))
     plan = detector.plan(frame.image(size), 0.0)
     return detector.conclude(plan, detector.observer.observe(plan), 0, frame.size, frame.image)

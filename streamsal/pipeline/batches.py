@@ -5,7 +5,14 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    wait,
+)
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -86,19 +93,19 @@ def batch(
                 suspects if alone else queue, executor, 1 if alone else room, report, progress
             )
         if alone:
-            report.outcomes += [Outcome(job.label or "", error="its process died") for job in lost]
+            report.outcomes += [Outcome(job.label or "", error=why) for job, why in lost]
         else:
-            suspects += lost
+            suspects += [job for job, _ in lost]
     progress(report)
     return report
 
 
 def _drain(
     queue: deque[Job], executor: Executor, room: int, report: Report, progress: Progress
-) -> list[Job]:
+) -> list[tuple[Job, str]]:
     """Runs jobs until none is left or a worker dies, and returns those that the death cut short."""
     running: dict[Future[Outcome], Job] = {}
-    lost: list[Job] = []
+    lost: list[tuple[Job, str]] = []
     try:
         while True:
             with suppress(BrokenExecutor):
@@ -111,8 +118,10 @@ def _drain(
                 return lost
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 job = running.pop(future)
-                if future.cancelled() or future.exception():
-                    lost.append(job)
+                if error := CancelledError() if future.cancelled() else future.exception():
+                    lost.append(
+                        (job, f"its process died or could not run it ({type(error).__name__})")
+                    )
                 else:
                     _record(future.result(), report)
     except BaseException:

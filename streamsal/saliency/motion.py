@@ -1,7 +1,7 @@
 """Motion that is left over once the camera's is removed."""
 
 import math
-from functools import cache
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -39,7 +39,7 @@ def leftover_motion(flow: Array, background: Array) -> Array:
     return cv2.resize(half, size_of(background))
 
 
-@cache
+@lru_cache(maxsize=8)
 def _terms(height: int, width: int) -> tuple[int, Array, Array]:
     y, x = np.meshgrid(np.linspace(-1, 1, height), np.linspace(-1, 1, width), indexing="ij")
     terms = np.dstack([np.ones_like(x), x, y, x * x, x * y, y * y]).astype(np.float32)

@@ -15,6 +15,7 @@ from streamsal.errors import SourceError, cause
 from streamsal.geometry import MAX_PIXELS, size_problem
 from streamsal.sources.request import name_of
 
+_STANDARD_INPUT = "fd:"  # Unlike pipe:, it can seek in a redirected file.
 _OPEN_TIMEOUT = 7.0  # seconds, for connecting and again for probing
 _LIVE_READ_TIMEOUT = 4.0
 _WEB_READ_TIMEOUT = 10.0
@@ -48,7 +49,7 @@ def open_container(target: Path | str) -> tuple[InputContainer, av.VideoStream]:
         address = f"file:{target}"
         options["pattern_type"] = "none"  # A % in a photo's name is not a frame number.
     elif target == "-":
-        address = "pipe:0"
+        address = _STANDARD_INPUT
     else:
         address, live = target, scheme(target) in LIVE_SCHEMES
         timeout = _OPEN_TIMEOUT, _LIVE_READ_TIMEOUT if live else _WEB_READ_TIMEOUT
@@ -78,11 +79,11 @@ def _open(
     out_of_reach = "mp4" in container.format.name and any(
         video.codec_context and not video.pix_fmt for video in container.streams.video
     )
-    if not out_of_reach or not (scheme(address) in ("http", "https") or address == "pipe:0"):
+    if not out_of_reach or not (scheme(address) in ("http", "https") or address == _STANDARD_INPUT):
         return container
     # The index came after the pictures, and there is no going back without a copy on disk.
     container.close()
-    if address == "pipe:0":
+    if address == _STANDARD_INPUT:
         raise OSError("an MP4 with its index at the end cannot be piped; give its path")
     return av.open(_downloaded(address), "r", options=DECODER_OPTIONS, metadata_errors="replace")
 

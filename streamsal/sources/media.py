@@ -18,6 +18,7 @@ from streamsal.sources.container import DECODER_OPTIONS, explain, open_container
 from streamsal.sources.deinterlace import deinterlaced
 from streamsal.sources.frame import Frame, TrackPacket
 from streamsal.sources.orientation import Orientation
+from streamsal.sources.photos import decode_tiff, is_truncated_jpeg
 from streamsal.sources.request import is_photo, name_of
 from streamsal.sources.tracks import Clock, Track
 
@@ -81,7 +82,7 @@ class Media(Source):
             raise SourceError(f"{self.facts.name}: {reason}")
         if self._damage:
             raise DamagedSourceError(
-                f"{self.facts.name}: damaged ({self._damage}); {index} frames were read"
+                f"{self.facts.name}: damaged ({self._damage}); frames read: {index}"
             )
 
     def _describe(self, target: Path | str) -> Facts:
@@ -113,7 +114,7 @@ class Media(Source):
         decoder, begun = self._video.codec_context, False
         for packet in self._video_packets():
             try:
-                frames = decoder.decode(packet)
+                frames = decode_tiff(packet) if decoder.name == "tiff" else decoder.decode(packet)
             except av.FFmpegError:
                 # A recording that starts between keyframes is not damaged.
                 if begun and not self._enough:
@@ -146,6 +147,8 @@ class Media(Source):
                     self._packets_read += 1
                     if packet.is_corrupt and self.format != "mpegts":  # There, any splice is.
                         self._damage = "a frame is incomplete"
+                    if self.facts.photo and is_truncated_jpeg(bytes(packet)):
+                        self._damage = "it ends early"
                     yield packet
         except (av.FFmpegError, OSError) as error:
             self._damage = explain(error)

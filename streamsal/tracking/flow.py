@@ -1,7 +1,7 @@
 """Dense optical flow, and carrying maps along it."""
 
 import threading
-from functools import cache
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -28,7 +28,7 @@ def backward_flow(grey: Array, previous: Array, fine: bool) -> Array:
     return _per_thread.search.calc(grey, previous, None)
 
 
-@cache
+@lru_cache(maxsize=8)
 def positions(height: int, width: int) -> Array:
     """(h, w, 2) float32: each pixel's own x and y."""
     return np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)

@@ -35,7 +35,7 @@ class Scheduler:
         self._scene: Box | None = None
         self._analysed: Array | None = None  # the last frame that was analysed
         self._reference: Array = np.zeros((0, 0), np.uint8)  # the last frame that visibly changed
-        self._changed_at = self._keyframe_at = -np.inf
+        self._time = self._changed_at = self._keyframe_at = -np.inf
 
     def plan(self, picture: Array, time: float) -> Plan:
         colours = to_grid(picture)
@@ -45,12 +45,14 @@ class Scheduler:
         cut = self._cuts.is_cut(inside(colours, scene))
         if cut:
             scene = scene_box(grey, None)
-        fresh = cut or not same_shape or scene != self._scene or time < self._keyframe_at
+        fresh = cut or not same_shape or scene != self._scene or time < self._time
+        self._time = time
 
         patches = cv2.blur(grey, (3, 3))
         if fresh or cv2.norm(patches, self._reference, cv2.NORM_INF) > _VISIBLE_CHANGE:
             self._reference, self._changed_at = patches, time
-        unchanged = self._settings.skip_unchanged and time - self._changed_at > _SETTLING
+        settled = time - self._changed_at > _SETTLING and self._keyframe_at >= self._changed_at
+        unchanged = self._settings.skip_unchanged and settled
         # The slack keeps rounded timestamps from putting a keyframe off by a frame.
         due = time - self._keyframe_at >= self._settings.interval - 0.002
         keyframe = fresh or (due and not unchanged)

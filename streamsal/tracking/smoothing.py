@@ -10,6 +10,8 @@ _DEAD_ZONE = 0.012  # share of the frame, plus the next as a share of the box
 _DEAD_ZONE_OF_BOX = 0.03
 _STILL_SPEED = 0.015  # frames a second
 _FOLLOW_TIME = 0.025  # seconds
+_GLIDE_TIME = 0.1  # the same for errors so small that they may be only the grid's rounding
+_ROUNDING = (0.005, 0.02)  # shares of the frame
 
 
 def blend(elapsed: float, time_constant: float) -> float:
@@ -34,4 +36,6 @@ class SteadyBox:
         else:
             zone = _DEAD_ZONE + _DEAD_ZONE_OF_BOX * (seen[[2, 3, 2, 3]] - seen[[0, 1, 0, 1]])
             self._settling = np.abs(seen - self.box) > np.where(self._settling, zone / 4, zone)
-        self.box = self.box + self._settling * blend(elapsed, _FOLLOW_TIME) * (seen - self.box)
+        error = seen - self.box
+        gains = blend(elapsed, _GLIDE_TIME), blend(elapsed, _FOLLOW_TIME)
+        self.box = self.box + self._settling * np.interp(np.abs(error), _ROUNDING, gains) * error

@@ -146,6 +146,28 @@ def test_photos_follow_exif(orientation):
     assert psnr(streamsal.detect("100%d.JPG").image, cv2.imread("100%d.JPG")) > 35
 
 
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.webp", []),
+        ("a.bmp", []),
+        ("a.tif", []),
+        ("jpeg.tif", [cv2.IMWRITE_TIFF_COMPRESSION, 7, cv2.IMWRITE_TIFF_ROWSPERSTRIP, 16]),
+        ("progressive.jpg", [cv2.IMWRITE_JPEG_PROGRESSIVE, 1]),
+    ],
+)
+def test_photo_formats_show_the_same(name, options):
+    cv2.imwrite(name, demo_images()[0], options)
+    assert psnr(streamsal.detect(name).image, demo_images()[0]) > 33
+
+
+def test_a_photo_cut_short_is_damaged():
+    data = cv2.imencode(".jpg", demo_images()[0])[1].tobytes()
+    Path("half.jpg").write_bytes(data[: len(data) // 2])
+    with pytest.raises(SourceError, match="damaged"):
+        streamsal.detect("half.jpg")
+
+
 def test_what_is_transparent_is_not_seen():
     image, alpha = (
         np.hstack([demo_images()[120], demo_images()[0]]),

@@ -42,6 +42,13 @@ def test_a_still_picture_is_analysed_until_it_settles():
     assert not made[5].unchanged and made[-1].unchanged
 
 
+def test_a_change_just_before_a_long_gap_still_gets_its_keyframe():
+    scheduler, before = Scheduler(Keyframes()), room(270, 480)
+    after = cv2.circle(before.copy(), (99, 99), 20, (0, 0, 200), -1)
+    made = [scheduler.plan(*pair) for pair in [(before, 0), (after, 0.04), (after, 2), (after, 3)]]
+    assert [plan.keyframe for plan in made] == [True, False, True, False]
+
+
 def test_bars_are_found_but_the_dark_around_a_subject_is_not():
     barred = np.pad(room(270, 640), [(45, 45), (0, 0), (0, 0)])
     np.testing.assert_allclose(plans([barred])[0].scene, [0, 0.125, 1, 0.875], atol=0.012)
