@@ -119,7 +119,7 @@ if __name__ == "__main__":
     scores = np.array(
         in_parallel(measure, [[video] for video in davis_videos(options(__doc__).data)])
     )
-    losses = (f"{part} loses" for part in ("Subject, dB", "Background, dB", "Frame, dB", "VMAF"))
+    losses = ("Subject loses, dB", "Background loses, dB", "Frame loses, dB", "VMAF lost")
     heading("Map", "Mean saving", "Least saving", *losses)
     for index, name in enumerate(["streamsal", "fixed centre rectangle", "true masks"]):
         row(

@@ -70,7 +70,7 @@ def rate_and_quality(results):
 def side_by_side():
     figure, axes = plt.subplots(1, 2, figsize=(9, 3.5), layout="constrained")
     for axis, (name, config) in zip(axes, METHODS.items(), strict=True):
-        rate, frames = encoded(config, bitrate=40_000)
+        rate, frames = encoded(config, bitrate=90_000)
         axis.imshow(frames[70][40:300, 190:560, ::-1])
         axis.set_title(f"{name}, {rate:.0f} kb/s")
         axis.axis("off")

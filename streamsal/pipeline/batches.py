@@ -120,7 +120,7 @@ def _drain(
                 job = running.pop(future)
                 if error := CancelledError() if future.cancelled() else future.exception():
                     lost.append(
-                        (job, f"its process died or could not run it ({type(error).__name__})")
+                        (job, f"its process died ({type(error).__name__})")
                     )
                 else:
                     _record(future.result(), report)
