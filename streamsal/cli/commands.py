@@ -88,11 +88,8 @@ def _run_one(sources: list[Target], model: Job, options: Namespace, display: Dis
         display.note(f"{name_of(sources[0])}: skipped, as its outputs exist")
         return 0
     load_opencv()
-    import cv2
-
     from streamsal.pipeline.playback import play  # Here, as loading Numba takes a while.
 
-    cv2.setNumThreads(1)  # The pipeline's threads are the parallelism.
     stats = play(replace(jobs[0], label=None), display.watch_stream)
     display.summarise("demo" if options.demo else name_of(sources[0]), stats)
     if options.stats:

@@ -1,5 +1,6 @@
 """The entry point: signals, errors and the exit status."""
 
+import gc
 import io
 import logging
 import os
@@ -24,6 +25,7 @@ class Signalled(BaseException):
 def run() -> NoReturn:
     # NumPy's BLAS would start a thread for each core, and nothing here multiplies large matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(10_000)  # Imports make many objects and no garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # TOML and JSON are UTF-8 in any locale.
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -33,6 +35,7 @@ def run() -> NoReturn:
         # The outputs are finished. Python would wait for a blocked read, or flush into the pipe.
         sys.stderr.flush()
         os._exit(status)
+    gc.freeze()  # Python would spend a fifth of a second collecting Numba's objects on its way out.
     sys.exit(status)
 
 

@@ -119,9 +119,7 @@ def _drain(
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 job = running.pop(future)
                 if error := CancelledError() if future.cancelled() else future.exception():
-                    lost.append(
-                        (job, f"its process died ({type(error).__name__})")
-                    )
+                    lost.append((job, f"its process died ({type(error).__name__})"))
                 else:
                     _record(future.result(), report)
     except BaseException:

@@ -13,6 +13,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar
 
+import cv2
+
 from streamsal.detector import Detector, warm_up
 from streamsal.geometry import working_size
 from streamsal.observation import Observation
@@ -53,6 +55,9 @@ class Stream:
         self._pool = ThreadPoolExecutor(job.threads, "streamsal-worker")
         self._clock, self._started_at = StageClock(), time.monotonic()
         self._managed = False
+        # Our threads are the parallelism; OpenCV's own pool would only compete with them.
+        self._opencv_threads = cv2.getNumThreads()
+        cv2.setNumThreads(1)
         atexit.register(self.close)
         try:
             # Opening can block for seconds, and only a waiting main thread hears Ctrl-C.
@@ -118,6 +123,8 @@ class Stream:
         if time.monotonic() < deadline:
             self._pool.shutdown()
         self._tally()
+        if self._opencv_threads > 1:
+            cv2.setNumThreads(self._opencv_threads)
         atexit.unregister(self.close)
 
     def _tally(self) -> None:

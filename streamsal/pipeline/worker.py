@@ -78,7 +78,6 @@ def run_job(job: Job) -> Outcome:
 
 def _play(job: Job) -> Stats:
     load_opencv()
-    import cv2
 
     from streamsal.pipeline.playback import play  # Here, so that the parent never loads Numba.
 
@@ -86,5 +85,4 @@ def _play(job: Job) -> Stats:
         if _stop and _stop.is_set():
             raise InterruptedError
 
-    cv2.setNumThreads(1)
     return play(job, watch)
