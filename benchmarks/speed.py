@@ -149,13 +149,13 @@ def analysis(given):
         for frame in decoded(joined(given.data, height, rate, 240)):
             image = frame.to_ndarray(format="bgr24")
             for index, detector in enumerate(detectors):
-                start = time.process_time()
+                start = time.thread_time()
                 picture = shrink(
                     image, working_size((frame.width, frame.height), detector.grid_side)
                 )
-                middle = time.process_time()
+                middle = time.thread_time()
                 detector.update(picture, frame.time)
-                spent[index] += time.process_time() - middle
+                spent[index] += time.thread_time() - middle
                 spent[2] += (middle - start) * (index == 0)
         row(f"{height}p{rate}", *(1000 * total / 240 for total in spent))
 
