@@ -1,8 +1,10 @@
 """What this machine and this installation offer."""
 
+import ctypes
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -29,6 +31,13 @@ def load_opencv() -> None:
             f"OpenCV does not load ({error}). Install its libraries (Debian: apt install libgl1 "
             "libglib2.0-0), or replace opencv-python with opencv-python-headless."
         ) from None
+
+
+def prefer_system_x11() -> None:
+    """Call before the first window. OpenCV's wheel brings a libX11-xcb that does not match the
+    system's libX11, so Qt loses events: one window in ten stays black on a busy machine."""
+    with suppress(OSError):
+        ctypes.CDLL("libX11-xcb.so.1", ctypes.RTLD_GLOBAL)
 
 
 @cache

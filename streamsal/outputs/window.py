@@ -9,7 +9,7 @@ import cv2
 
 from streamsal.config import Roi
 from streamsal.errors import OutputError
-from streamsal.host import window_problem
+from streamsal.host import prefer_system_x11, window_problem
 from streamsal.outputs.canvas import Canvas
 from streamsal.outputs.overlay import Overlay
 from streamsal.results import Result
@@ -25,6 +25,7 @@ class Window:
     def __init__(self, views: Iterable[str], roi: Roi) -> None:
         if problem := window_problem():
             raise OutputError(f"cannot open a window: {problem}")
+        prefer_system_x11()
         self._views, self._roi = set(views), roi
         self._title = ""
         self._shown: tuple[Frame, Result, int] | None = None
