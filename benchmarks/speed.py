@@ -41,29 +41,10 @@ def joined(data, height, rate=30, frames=FRAMES):
         CLIPS.mkdir(exist_ok=True)
         listing = CLIPS / "list.txt"
         listing.write_text("".join(f"file '{video.absolute()}'\n" for video in davis_videos(data)))
-        size, bitrate = f"{height * 16 // 9 // 2 * 2}:{height}", round(6e6 * (height / 1080) ** 1.5)
-        shape = [
-            "-vf",
-            f"scale={size},setsar=1,setpts=N/{rate}/TB",
-            "-r",
-            rate,
-            "-frames:v",
-            frames,
-        ]
-        ffmpeg(
-            "-f",
-            "concat",
-            "-safe",
-            0,
-            "-i",
-            listing,
-            *shape,
-            "-preset",
-            "veryfast",
-            "-b:v",
-            bitrate,
-            path,
-        )
+        scale = f"scale={height * 16 // 9 // 2 * 2}:{height},setsar=1,setpts=N/{rate}/TB"
+        shape = "-vf", scale, "-r", rate, "-frames:v", frames
+        quality = "-preset", "veryfast", "-b:v", round(6e6 * (height / 1080) ** 1.5)
+        ffmpeg("-f", "concat", "-safe", 0, "-i", listing, *shape, *quality, path)
     return path
 
 
@@ -110,15 +91,9 @@ def throughput(given):
         ).items()
     }
     for method, frames in (("spectral", FRAMES), ("fine", 12)) if given.contrib else ():
-        script = [
-            given.contrib,
-            ROOT / "benchmarks/opencv_peer.py",
-            "time",
-            method,
-            clip,
-            str(frames),
-        ]
-        rates[f"OpenCV {method}"] = float(subprocess.check_output(script))
+        script = given.contrib, ROOT / "benchmarks/opencv_peer.py"
+        printed = subprocess.check_output([*script, "time", method, clip, str(frames)])
+        rates[f"OpenCV {method}"] = float(printed)
     heading("1080p", "fps", "× decoding")
     for name, rate in rates.items():
         row(name, round(rate), rate / rates["decoding"])

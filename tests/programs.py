@@ -114,15 +114,7 @@ class RtspServer:
     def publish(self, clip, path):
         before = self.publications()
         command = ["ffmpeg", "-v", "quiet", "-nostdin", "-re", "-stream_loop", "-1", "-i", clip]
-        command += [
-            "-c",
-            "copy",
-            "-f",
-            "rtsp",
-            "-rtsp_transport",
-            "tcp",
-            f"rtsp://{self.rtsp}/{path}",
-        ]
-        self._processes.append(subprocess.Popen(command))
+        command += ["-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp"]
+        self._processes.append(subprocess.Popen([*command, f"rtsp://{self.rtsp}/{path}"]))
         eventually(lambda: self.publications() > before)
         return self._processes[-1]

@@ -33,11 +33,8 @@ class PublishedBelief(Belief):
 
     def _combine(self, seen: Observation, regions: Array, areas: Array) -> Array:
         """Eq. 7 for each region; also paints it into `saliency`."""
-        settings, weight, total = (
-            self._config.bayes,
-            self._config.regions.bayes_weight,
-            self._features,
-        )
+        settings, weight = self._config.bayes, self._config.regions.bayes_weight
+        total = self._features
         if settings.enabled and weight:
             prior = rough_mask(seen.contrast)
             posterior = bayes(seen.palette, prior, settings.step, fixed_prior=settings.fixed_prior)
