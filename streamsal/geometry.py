@@ -12,6 +12,7 @@ Box: TypeAlias = tuple[int, int, int, int]  # left, top, right, bottom; the last
 MAX_SIDE = 16384
 MAX_PIXELS = 2**27
 PICTURE_SCALE = 3  # The working picture, which the network reads, is this much finer than the grid.
+_WORKING_MULTIPLE = 2 * PICTURE_SCALE  # FFmpeg converts even sizes to BGR much faster.
 _MAX_ASPECT = 6.0  # Thinner frames are stretched: flow and windows need some rows to work on.
 
 
@@ -35,10 +36,10 @@ def with_area(aspect: float, side: float, multiple: int = 1) -> Size:
 def working_size(size: Size, grid_side: int, pixel_aspect: float = 1.0) -> Size:
     """The size that frames are scaled to for analysis. A working size is its own working size."""
     side, (width, height) = grid_side * PICTURE_SCALE, size
-    fits = abs(width * height / side**2 - 1) < 0.03 and max(size) < 1.1 * _MAX_ASPECT * min(size)
-    if fits and pixel_aspect == 1 and width % PICTURE_SCALE == height % PICTURE_SCALE == 0:
+    fits = abs(width * height / side**2 - 1) < 0.05 and max(size) < 1.1 * _MAX_ASPECT * min(size)
+    if fits and pixel_aspect == 1 and width % _WORKING_MULTIPLE == height % _WORKING_MULTIPLE == 0:
         return size
-    return with_area(width * pixel_aspect / height, side, PICTURE_SCALE)
+    return with_area(width * pixel_aspect / height, side, _WORKING_MULTIPLE)
 
 
 def to_pixels(fractions: Array, size: Size) -> Box:

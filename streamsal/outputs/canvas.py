@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from streamsal.geometry import Array, Box, size_of
-from streamsal.outputs.planes import planes_of
 from streamsal.sources.colour import BT709, BT2020, FULL, HLG, PQ, Colour
+from streamsal.sources.frame import planes_of
 
 Bgr: TypeAlias = tuple[int, int, int]
 _LUMA_SHARES = {BT709: (0.0722, 0.2126), BT2020: (0.0593, 0.2627)}  # of blue and red

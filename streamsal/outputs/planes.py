@@ -1,25 +1,14 @@
 """Frames for an encoder, made without leaving YUV."""
 
-from typing import Any
-
 import av
 import cv2
 import numpy as np
 
 from streamsal.geometry import Array, Box, Size, size_of
 from streamsal.sources.colour import BT709, BT2020, FULL, LIMITED, Colour
-from streamsal.sources.frame import Frame, reformat
+from streamsal.sources.frame import Frame, planes_of, reformat
 
 _MATRIX_NAMES = {BT709: "ITU709", BT2020: "BT2020", 5: "ITU601", 6: "ITU601"}
-
-
-def planes_of(frame: av.VideoFrame) -> list[Array]:
-    kind = np.dtype(np.uint16 if frame.format.components[0].bits > 8 else np.uint8)
-    planes: tuple[Any, ...] = frame.planes
-    return [
-        np.frombuffer(plane, kind).reshape(-1, plane.line_size // kind.itemsize)[:, : plane.width]
-        for plane in planes
-    ]
 
 
 def render(frame: Frame, view: Box, size: Size, colour: Colour) -> av.VideoFrame:

@@ -14,7 +14,26 @@ from streamsal.images import as_bgr, shrink
 from streamsal.sources.colour import Colour, tone_map
 from streamsal.sources.orientation import Orientation
 
+_USUAL_LAYOUTS = ("yuv420p", "yuvj420p", "yuv420p10le")
 _per_thread = threading.local()
+
+
+def planes_of(frame: av.VideoFrame) -> list[Array]:
+    kind = np.dtype(np.uint16 if frame.format.components[0].bits > 8 else np.uint8)
+    planes: tuple[Any, ...] = frame.planes
+    return [
+        np.frombuffer(plane, kind).reshape(-1, plane.line_size // kind.itemsize)[:, : plane.width]
+        for plane in planes
+    ]
+
+
+def _shrunk(frame: av.VideoFrame, size: Size) -> av.VideoFrame:
+    """Plane by plane, OpenCV takes a third of the time that FFmpeg's scaler does."""
+    small = av.VideoFrame(*size, frame.format.name)
+    small.colorspace, small.color_range = frame.colorspace, frame.color_range
+    for given, plane in zip(planes_of(frame), planes_of(small), strict=True):
+        plane[:] = shrink(given, size_of(plane))
+    return small
 
 
 def reformat(frame: av.VideoFrame, purpose: str, **changes: Any) -> av.VideoFrame:
@@ -59,8 +78,10 @@ class Frame:
             return shrink(self.pixels, size or self.size)
         width, height = self.orientation.turned(size or self.size)
         purpose, method = ("scaled", "AREA") if size else ("full", "BILINEAR")
+        usual = size and self.pixels.format.name in _USUAL_LAYOUTS
+        pixels = _shrunk(self.pixels, (width, height)) if usual else self.pixels
         bgr = reformat(
-            self.pixels, purpose, width=width, height=height, format="bgr24", interpolation=method
+            pixels, purpose, width=width, height=height, format="bgr24", interpolation=method
         ).to_ndarray()
         if self.colour.hdr:
             bgr = tone_map(bgr, self.colour.transfer)

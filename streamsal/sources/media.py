@@ -55,7 +55,8 @@ class Media(Source):
             self._list_tracks()
         decoder = video.codec_context
         decoder.options = DECODER_OPTIONS | ({"skip_loop_filter": "all"} if rough else {})
-        decoder.thread_count = 1 if self.facts.photo else min(threads, 16)
+        # With only one for each core, they wait on each other and on the reader, and cores idle.
+        decoder.thread_count = 1 if self.facts.photo or threads == 1 else min(3 * threads, 16)
         decoder.thread_type = "SLICE" if self.facts.live else "AUTO"  # Frame threads add delay.
 
     def frames(self) -> Frames:
