@@ -78,15 +78,15 @@ class Regions:
 class Fusion:
     """Log-odds weights of the cues. `training/fit_fusion.py` fits them."""
 
-    bias: float = weight(-1.41, "a constant")
-    network: float = weight(0.03, "the network's view of the whole frame")
+    bias: float = weight(-1.54, "a constant")
+    network: float = weight(0.06, "the network's view of the whole frame")
     second_look: float = weight(0.53, "its view around each subject")
-    memory: float = weight(0.39, "its views on earlier keyframes")
-    regions: float = weight(0.98, "Liang's region saliency")
-    motion: float = weight(2.58, "leftover motion")
-    stillness: float = weight(-4.3, "standing still while the subjects move")
-    contrast: float = weight(0.46, "Park and Yu's contrast")
-    bayes: float = weight(0.82, "windowed Bayesian saliency")
+    memory: float = weight(0.31, "its views on earlier keyframes")
+    regions: float = weight(0.73, "Liang's region saliency")
+    motion: float = weight(2.92, "leftover motion")
+    stillness: float = weight(-3.4, "standing still while the subjects move")
+    contrast: float = weight(0.31, "Park and Yu's contrast")
+    bayes: float = weight(0.89, "windowed Bayesian saliency")
 
 
 @dataclass(frozen=True)
@@ -130,15 +130,15 @@ class Config:
     regions: Regions = Regions()
     fusion: Fusion = Fusion()
     photo_fusion: Fusion = Fusion(
-        bias=-2.25,
-        network=0.43,
-        second_look=0.54,
+        bias=-1.7,
+        network=0.56,
+        second_look=0.44,
         memory=0.0,
-        regions=0.99,
+        regions=0.35,
         motion=0.0,
         stillness=0.0,
-        contrast=0.97,
-        bayes=0.78,
+        contrast=0.76,
+        bayes=0.59,
     )
     objects: Objects = Objects()
     roi: Roi = Roi()

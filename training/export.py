@@ -27,16 +27,16 @@ def export(prior, path=SHIPPED):
             if isinstance(layer, FoldedConv):
                 layer.weight *= layer.gain
                 layer.gain.fill_(1)
-    buffer, quarter = io.BytesIO(), {2: "rows", 3: "columns"}
+    buffer, names = io.BytesIO(), ("image", "motion", "saliency")
     torch.onnx.export(
         FineMap(prior).eval(),
         (torch.zeros(1, 3, 192, 192), torch.zeros(1, 1, 48, 48)),
         buffer,
         dynamo=False,
         opset_version=17,
-        input_names=["image", "motion"],
-        output_names=["saliency"],
-        dynamic_axes={"image": {2: "height", 3: "width"}, "motion": quarter, "saliency": quarter},
+        input_names=names[:2],
+        output_names=names[2:],
+        dynamic_axes={name: {2: f"{name}_height", 3: f"{name}_width"} for name in names},
     )
     model = onnx.load_from_string(buffer.getvalue())
     _store_as_halves(model.graph)

@@ -21,6 +21,10 @@ class MovingExamples(Examples):
             mover = mask
         if kind > 0.62:
             image, mask, mover = self.with_rival(image, mask)
+        if random.random() < 0.1:
+            image, mask = self.behind_bars(image, mask)
+        if random.random() < 0.2:
+            image = self.streaked(image, mover)
         if 0.17 < kind < 0.24:
             mover = np.zeros_like(mask)
         motion = self.motion_map(mover, decisive=kind > 0.62)
@@ -36,6 +40,9 @@ class MovingExamples(Examples):
         subject, outline = self.cut_out(size, random.uniform(0.4, 0.85), centre)
         if random.random() < (0.25 if pasted_moves else 0.65):
             outline = cv2.subtract(outline, mask)
+        if random.random() < 0.5:  # Subjects in video stand out less than those in photos.
+            shift = np.subtract(cv2.mean(image), cv2.mean(subject, outline)) * random.random()
+            subject = cv2.add(subject, tuple(shift))
         mask = cv2.subtract(mask, outline)
         alpha = outline / np.float32(255)
         image, both = cv2.blendLinear(subject, image, alpha, 1 - alpha), cv2.add(mask, outline)
@@ -44,6 +51,26 @@ class MovingExamples(Examples):
             return image, both, both
         touching = (cv2.dilate(outline, np.ones((7, 7), np.uint8)) & mask).max() > 127
         return image, mover if touching else both, mover
+
+    def behind_bars(self, image, mask):
+        """Poles, rails and branches."""
+        random, size, bars = self.random, mask.shape[::-1], np.zeros_like(mask)
+        for _ in range(random.integers(1, 4)):
+            through = random.uniform(0.1, 0.9, 2) * size
+            angle = random.integers(2) * np.pi / 2 + random.normal(0, 0.3)
+            along = np.array([np.cos(angle), np.sin(angle)]) * 2 * max(size)
+            ends = np.int32([through - along, through + along]).tolist()
+            cv2.line(bars, *ends, 255, int(random.integers(2, 12)), cv2.LINE_AA)
+        alpha = bars / np.float32(255)
+        image = cv2.blendLinear(self.empty(size)[0], image, alpha, 1 - alpha)
+        return image, cv2.subtract(mask, bars)
+
+    def streaked(self, image, mover):
+        """Blurs what moves, or, as when the camera follows it, the rest."""
+        streak = int(self.random.choice([3, 5, 7, 9])), int(self.random.choice([1, 1, 3]))
+        alpha = cv2.blur(mover, streak) / np.float32(255)
+        alpha = alpha if self.random.random() < 0.6 else 1 - alpha
+        return cv2.blendLinear(cv2.blur(image, streak), image, alpha, 1 - alpha)
 
     def field(self, size, cells):
         """Smooth noise around 0."""
@@ -55,10 +82,13 @@ class MovingExamples(Examples):
         random, size = self.random, (mover.shape[1] // 4, mover.shape[0] // 4)
         speed = cv2.resize(mover, size, interpolation=cv2.INTER_AREA) / np.float32(255)
         if random.random() < (0.2 if decisive else 0.55):
-            parts = np.clip(self.field(size, random.integers(3, 6)) + random.uniform(-0.2, 1), 0, 1)
+            parts = np.clip(self.field(size, random.integers(3, 6)) + random.uniform(-0.6, 1), 0, 1)
             speed *= np.maximum(
                 parts, random.uniform(0.2, 0.4) if decisive else random.uniform(0, 0.2)
             )
+        if not decisive and random.random() < 0.25:  # a shadow, a reflection or a wake
+            shift = np.column_stack([np.eye(2), random.normal((0, 0.15), 0.15) * size])
+            speed = np.maximum(speed, cv2.warpAffine(speed, shift, size) * random.uniform(0.3, 1))
         # Flow spills over the background, further in some places than in others.
         spilt = cv2.dilate(speed, np.ones(random.integers(1, 10, 2), np.uint8))
         speed += (spilt - speed) * np.clip(self.field(size, 4) + 0.5, 0, 1)

@@ -22,6 +22,8 @@ class FoldedConv(nn.Module):
         self.bias = nn.Parameter(weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * gain)
         self.stride, self.padding = stride, kernel.shape[-1] // 2
         self.groups = len(kernel) if kernel.shape[1] == 1 else 1
+        # PyTorch has no quick gradient for 5×5 kernels, which would take a third of each step.
+        self.requires_grad_(kernel.shape[-1] < 5)
 
     def forward(self, x):
         kernel = self.weight * self.gain
@@ -69,7 +71,7 @@ class InvertedResidual(nn.Module):
 
 def _encoder():
     weights = load_file(hf_hub_download(IMAGENET_WEIGHTS, "model.safetensors"))
-    stages = []
+    stages = nn.ModuleList()
     for stage, stride in enumerate(STAGE_STRIDES):
         names = {key[:10] for key in weights if key.startswith(f"blocks.{stage}.")}
         activation = nn.ReLU(inplace=True) if stage < 3 else nn.Hardswish()
@@ -79,8 +81,9 @@ def _encoder():
         ]
         if stage == 0:
             blocks = [FoldedConv(weights, "conv_stem", "bn1", 2), nn.Hardswish(), *blocks]
-        stages.append(nn.Sequential(*blocks).requires_grad_(stage >= FROZEN_STAGES))
-    return nn.ModuleList(stages)
+        stages.append(nn.Sequential(*blocks))
+    stages[:FROZEN_STAGES].requires_grad_(False)
+    return stages
 
 
 def _pointwise(inputs, outputs):
@@ -105,7 +108,7 @@ def _doubled(x):
 
 
 class Prior(nn.Module):
-    """Normalised RGB, sides a multiple of 32, to log-odds of saliency at strides 4 and 16.
+    """Normalised RGB, sides a multiple of 32, to log-odds of saliency at strides 2 and 16.
 
     `motion`, at stride 4, says roughly what moves. It is all zero where that is not known.
     """
@@ -119,11 +122,11 @@ class Prior(nn.Module):
         )
         self.at32 = nn.Sequential(_separable(128, 128, 5), _separable(128, 96, 5))
         self.from16, self.from8 = _pointwise(112, 96), _pointwise(40, 48)
-        self.from4 = _pointwise(24, 24)
+        self.from4 = _pointwise(24, 32)
         self.at16 = nn.Sequential(_separable(96, 96, 5), _separable(96, 48, 3))
-        self.at8 = nn.Sequential(_separable(48, 48, 3), _separable(48, 24, 3))
-        self.at4 = _separable(24, 16, 3)
-        self.coarse, self.fine = nn.Conv2d(48, 1, 1), nn.Conv2d(16, 1, 3, padding=1)
+        self.at8 = nn.Sequential(_separable(48, 48, 3), _separable(48, 32, 3))
+        self.at4 = _separable(32, 16, 3)
+        self.coarse, self.fine = nn.Conv2d(48, 1, 1), nn.Conv2d(16, 4, 3, padding=1)
         self.motion8, self.motion16 = _motion_inlet(2, 40), _motion_inlet(4, 112)
 
     def forward(self, x, motion):
@@ -139,4 +142,4 @@ class Prior(nn.Module):
         coarse = self.coarse(x)
         x = self.at8(F.relu(_doubled(x) + self.from8(stride8)))
         x = self.at4(F.relu(_doubled(x) + self.from4(stride4)))
-        return self.fine(x), coarse
+        return F.pixel_shuffle(self.fine(x), 2), coarse

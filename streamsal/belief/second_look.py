@@ -6,7 +6,7 @@ import numpy as np
 from streamsal.geometry import PICTURE_SCALE, Array, Box, inside, overlap, size_of
 from streamsal.saliency.prior import Network
 
-_SUSPECTED = -1.0  # log-odds; a faint subject is the one that gains most from a closer look
+_SUSPECTED = -2.0  # log-odds; a faint subject is the one that gains most from a closer look
 _CONTEXT = 0.25  # around the subject, as a share of its mean side
 _MIN_CONTEXT = 8  # cells
 _MIN_COMPANION = 0.2  # of the largest subject's area

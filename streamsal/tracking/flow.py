@@ -8,7 +8,7 @@ import numpy as np
 
 from streamsal.geometry import Array
 
-_STRIDE, _ITERATIONS = 5, 8
+_STRIDE, _ITERATIONS = 6, 30
 _per_thread = threading.local()
 
 
@@ -24,8 +24,15 @@ def backward_flow(grey: Array, previous: Array, fine: bool) -> Array:
         search.setFinestScale(0 if fine else 1)
         search.setPatchStride(_STRIDE if fine else 4)
         search.setGradientDescentIterations(_ITERATIONS)
+        # Patches this small are told apart by their brightness, so only the frame's is matched.
+        search.setUseMeanNormalization(False)
         _per_thread.shape, _per_thread.search = (grey.shape, fine), search
-    return _per_thread.search.calc(grey, previous, None)
+    return _per_thread.search.calc(grey, _exposed_like(grey, previous), None)
+
+
+def _exposed_like(grey: Array, previous: Array) -> Array:
+    gains = np.sort((grey[::6, ::6] + np.float32(1)) / (previous[::6, ::6] + np.float32(1)), None)
+    return cv2.convertScaleAbs(previous, alpha=float(gains[len(gains) // 2]))
 
 
 @lru_cache(maxsize=8)
@@ -37,9 +44,8 @@ def positions(height: int, width: int) -> Array:
 def carry(values: Array, origins: Array) -> Array:
     """Reads `values` at `origins` (h, w, 2). Labels, being integers, are not blended."""
     if values.dtype == np.int32:
-        bits: Array = values.view(
-            np.float32
-        )  # OpenCV takes no int32 here, but only copies what it takes.
+        # OpenCV takes no int32 here, but only copies what it takes.
+        bits: Array = values.view(np.float32)
         bits = cv2.remap(bits, origins, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
         return bits.view(np.int32)
     return cv2.remap(values, origins, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)

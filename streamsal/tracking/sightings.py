@@ -7,7 +7,7 @@ import numpy as np
 from streamsal.geometry import Array
 from streamsal.kernel import kernel
 
-_REACH = 4  # Cells by which an object may outgrow its carried outline in one frame.
+_REACH = 12  # Cells by which an object may outgrow its carried outline in one frame.
 
 
 @dataclass(frozen=True)

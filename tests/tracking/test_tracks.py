@@ -33,9 +33,9 @@ def test_the_main_subject_yields_only_to_a_clearly_better_one():
 
 
 def test_carried_labels_spread_a_little_way_into_what_is_salient():
-    labels = np.array([[1, 1, 0, 0, 0, 0, 0, 0, 0, 0]], np.int32)
-    salient = np.array([[0, 1, 1, 1, 1, 1, 1, 1, 0, 1]], bool)
-    assert reclaim(labels, salient).tolist() == [[0, 1, 1, 1, 1, 1, 0, 0, 0, 0]]
+    labels = np.array([[0, 0, 1, 1] + [0] * 15], np.int32)
+    salient = np.array([[1, 0, 0, 1] + [1] * 15], bool)
+    assert reclaim(labels, salient).tolist() == [[0, 0, 0, 1] + [1] * 12 + [0] * 3]
 
 
 def test_a_sighting_holds_the_box_and_means_of_its_label():
