@@ -26,7 +26,7 @@ def encoded(frames, maps, crf):
         video = output.add_stream(
             "libx264", 24, {"crf": str(crf), "preset": "veryfast", "threads": "1"}
         )
-        video.width, video.height = frames[0].width, frames[0].height
+        video.codec_context.width, video.codec_context.height = frames[0].width, frames[0].height
         for frame, offsets in zip(frames, maps, strict=True):
             output.mux(video.encode(streamsal.attach_roi(frame, offsets)))
         output.mux(video.encode(None))

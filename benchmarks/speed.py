@@ -65,7 +65,8 @@ def process(path, preset="default", **outputs):
 def transcode(path):
     with av.open("plain.mp4", "w") as output:
         video = output.add_stream("libx264", 30, {"crf": "23", "preset": "veryfast"})
-        video.width, video.height, video.thread_type = 1920, 1080, "AUTO"
+        encoder = video.codec_context
+        encoder.width, encoder.height, encoder.thread_type = 1920, 1080, "AUTO"
         for frame in decoded(path):
             frame.pict_type = 0
             output.mux(video.encode(frame))
@@ -165,7 +166,8 @@ def pictures(given):
     def heat():
         with av.open("plain.mp4", "w") as output:
             video = output.add_stream("libx264", 30, {"crf": "23", "preset": "veryfast"})
-            video.width, video.height, video.thread_type = 1920, 1080, "AUTO"
+            encoder = video.codec_context
+            encoder.width, encoder.height, encoder.thread_type = 1920, 1080, "AUTO"
 
             def encode(result):
                 colours = cv2.applyColorMap(result.saliency_levels, cv2.COLORMAP_INFERNO)

@@ -111,7 +111,7 @@ if __name__ == "__main__":
     truth = []
     with av.open(HERE / "demo.mp4", "w") as output:
         video = output.add_stream("libx264", RATE, {"crf": "20", "preset": "slow"})
-        video.width, video.height = WIDTH, HEIGHT
+        video.codec_context.width, video.codec_context.height = WIDTH, HEIGHT
         video.codec_context.colorspace = 6  # BT.601, which PyAV converts with
         for index, (image, boxes) in enumerate(frames()):
             pixels = np.clip(image, 0, 255).astype(np.uint8)

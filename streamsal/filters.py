@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-import av
+import av.filter
 
 
 def layout_of(frame: av.VideoFrame) -> dict[str, str]:

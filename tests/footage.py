@@ -58,8 +58,8 @@ def write_video(
     with av.open(f"file:{path}", "w", container, container_options=muxing) as output:
         sounds = [output.add_stream(name, 48000, layout="mono") for name in audio]
         video = output.add_stream(codec, RATE, defaults | (options or {}))
-        video.height, video.width = images[0].shape[:2]
-        video.pix_fmt = layout
+        video.codec_context.height, video.codec_context.width = images[0].shape[:2]
+        video.codec_context.pix_fmt = layout
         for name, value in context.items():
             setattr(video.codec_context, name, value)
         prepare(output, video)

@@ -9,7 +9,7 @@ from av.container import OutputContainer
 
 from streamsal.outputs.encoders import Container
 from streamsal.sources.frame import TrackPacket
-from streamsal.sources.tracks import Track
+from streamsal.sources.tracks import Track, fraction
 
 _LAYOUTS = {1: "mono", 2: "stereo", 3: "3.0", 4: "quad", 5: "5.0", 6: "5.1", 7: "6.1", 8: "7.1"}
 _AUDIO_BITRATE = 80_000  # for each channel
@@ -18,7 +18,7 @@ _RATE = 48_000
 
 class CopiedTrack:
     def __init__(self, output: OutputContainer, track: Track) -> None:
-        self._time_base: Fraction = track.template.time_base
+        self._time_base = fraction(track.template.time_base)
         self._last_ticks: int | None = None
         self._stream = self._add_stream(output, track)
         named = {k: v for k, v in track.template.metadata.items() if k in ("language", "title")}
@@ -65,15 +65,16 @@ class ConvertedAudio(CopiedTrack):
 
     def _resampled(self, frame: av.AudioFrame) -> list[av.AudioFrame]:
         """Broadcasts change layout in mid-stream, which the encoder's own resampler refuses."""
-        form, stream = (frame.format.name, frame.layout.name, frame.rate), self._stream
+        form = frame.format.name, frame.layout.name, frame.rate
+        wanted = self._stream.codec_context
         if self._resampler is None or self._resampler[0] != form:
-            self._resampler = form, av.AudioResampler(stream.format, stream.layout, _RATE)
+            self._resampler = form, av.AudioResampler(wanted.format, wanted.layout, _RATE)
         rate = Fraction(1, frame.rate)
         frame.pts, frame.time_base = round((frame.pts or 0) * self._time_base / rate), rate
         return self._resampler[1].resample(frame)
 
     def _add_stream(self, output: OutputContainer, track: Track) -> Any:
-        channels = track.template.layout.nb_channels
+        channels = track.template.codec_context.layout.nb_channels
         channels = channels if channels in _LAYOUTS else 2
         return output.add_stream(
             self._encoder, _RATE, layout=_LAYOUTS[channels], bit_rate=_AUDIO_BITRATE * channels

@@ -39,9 +39,7 @@ class Muxer:
         if isinstance(target, str):
             options |= _RTSP_OPTIONS if layout == "rtsp" else _NETWORK_OPTIONS
         address = target if isinstance(target, str) else f"file:{target}"
-        self._output = av.open(
-            address, "w", layout, container_options=options, metadata_errors="replace"
-        )
+        self._output = av.open(address, "w", layout, container_options=options)
         # Stamps must stay distinct in the coarsest clock that the container has.
         self._time_base = Fraction(1, 1000) if facts.live else facts.time_base
         self._durations: dict[int, int] = {}

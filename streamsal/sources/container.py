@@ -75,9 +75,9 @@ def open_container(target: Path | str) -> tuple[InputContainer, av.VideoStream]:
 def _open(
     address: str, options: dict[str, str], timeout: tuple[float, float] | None
 ) -> InputContainer:
-    container = av.open(address, "r", options=options, timeout=timeout, metadata_errors="replace")
+    container = av.open(address, "r", options=options, timeout=timeout)
     out_of_reach = "mp4" in container.format.name and any(
-        video.codec_context and not video.pix_fmt for video in container.streams.video
+        video.codec_context and not video.codec_context.pix_fmt for video in container.streams.video
     )
     if not out_of_reach or not (scheme(address) in ("http", "https") or address == _STANDARD_INPUT):
         return container
@@ -85,7 +85,7 @@ def _open(
     container.close()
     if address == _STANDARD_INPUT:
         raise OSError("an MP4 with its index at the end cannot be piped; give its path")
-    return av.open(_downloaded(address), "r", options=DECODER_OPTIONS, metadata_errors="replace")
+    return av.open(_downloaded(address), "r", options=DECODER_OPTIONS)
 
 
 def _downloaded(address: str) -> IO[bytes]:
@@ -118,7 +118,7 @@ def _main_video(container: InputContainer) -> av.VideoStream | str:
         key=lambda v: (
             v.frames != 1,
             bool(v.disposition & Disposition.default),
-            v.width * v.height,
+            v.codec_context.width * v.codec_context.height,
         ),
     )
-    return size_problem((video.width, video.height)) or video
+    return size_problem((video.codec_context.width, video.codec_context.height)) or video

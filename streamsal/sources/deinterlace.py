@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-import av
+import av.filter
 
 from streamsal.filters import chain, layout_of
 

@@ -20,7 +20,7 @@ from streamsal.sources.frame import Frame, TrackPacket
 from streamsal.sources.orientation import Orientation
 from streamsal.sources.photos import decode_tiff, is_truncated_jpeg
 from streamsal.sources.request import is_photo, name_of
-from streamsal.sources.tracks import Clock, Track
+from streamsal.sources.tracks import Clock, Track, fraction
 
 _PRE_ROLL = Fraction(1, 10)  # Seconds of audio before the start that a decoder may need.
 _INTERLEAVING = 2  # Seconds by which audio may lie behind video in a file.
@@ -44,7 +44,7 @@ class Media(Source):
         self._packets_read = 0
         self._enough = False
         self.format = container.format.name.split(",")[0]
-        self._time_base = video.time_base or LIVE_TIME_BASE
+        self._time_base = fraction(video.time_base) or LIVE_TIME_BASE
         self._origin = Fraction(container.start_time or 0, av.time_base)
         self.facts = self._describe(target)
         if self.facts.live:
@@ -54,7 +54,7 @@ class Media(Source):
         if with_tracks:
             self._list_tracks()
         decoder = video.codec_context
-        decoder.options = DECODER_OPTIONS | ({"skip_loop_filter": "all"} if rough else {})
+        decoder.options = {**DECODER_OPTIONS, "skip_loop_filter": "all" if rough else "default"}
         # With only one for each core, they wait on each other and on the reader, and cores idle.
         decoder.thread_count = 1 if self.facts.photo or threads == 1 else min(3 * threads, 16)
         decoder.thread_type = "SLICE" if self.facts.live else "AUTO"  # Frame threads add delay.
@@ -92,7 +92,7 @@ class Media(Source):
         live = scheme(target) in LIVE_SCHEMES or (
             scheme(target) is not None and (endless or self.format == "mpjpeg")
         )
-        rates = (video.average_rate, video.guessed_rate, Fraction(30))
+        rates = (fraction(video.average_rate), fraction(video.guessed_rate), Fraction(30))
         rate = next(rate for rate in rates if rate and rate <= 1000)
         facts = Facts(name_of(target), rate, live=live, photo=is_photo(target))
         if not live:
@@ -105,7 +105,7 @@ class Media(Source):
     def _list_tracks(self) -> None:
         for stream in self._container.streams:
             if stream.type in ("audio", "subtitle") and stream.codec_context and stream.time_base:
-                clock = Clock(self._origin, stream.time_base)
+                clock = Clock(self._origin, fraction(stream.time_base))
                 self._clocks[stream.index] = len(self.facts.tracks), clock
                 self.facts.tracks.append(Track(stream))
             elif stream is not self._video and not (stream.type == "data" and self.facts.chapters):
@@ -138,7 +138,7 @@ class Media(Source):
                 if packet.pts is not None:
                     end = (packet.pts + (packet.duration or 0)) * packet.time_base
                     self._end = max(self._end, end)
-                if packet.stream.index in self._clocks:
+                if packet.stream_index in self._clocks:
                     self._set_aside(packet)
                 if self._enough:
                     give_up_at = min(give_up_at, float(self._end + _INTERLEAVING))
@@ -156,7 +156,7 @@ class Media(Source):
         yield None
 
     def _set_aside(self, packet: Any) -> None:
-        track, clock = self._clocks[packet.stream.index]
+        track, clock = self._clocks[packet.stream_index]
         duration = (packet.duration or 0) * packet.time_base
         stamp = clock.stamp(packet.pts, duration)
         if stamp + duration > -_PRE_ROLL and not (packet.is_discard and stamp > 0):
@@ -190,7 +190,7 @@ class Media(Source):
         size, video = (decoded.width, decoded.height), self._video
         self._first_size = self._first_size or size
         stated = video.sample_aspect_ratio if size == self._first_size else None
-        return Fraction(stated or video.codec_context.sample_aspect_ratio or 1)
+        return fraction(stated or video.codec_context.sample_aspect_ratio) or Fraction(1)
 
     def _is_cut_short(self) -> bool:
         """Demuxers take a missing tail for the end, so compare with what the header promised."""

@@ -1,7 +1,7 @@
 """Rotation and mirroring, from a video's display matrix or a photo's EXIF."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import av
 import cv2
@@ -22,7 +22,7 @@ class Orientation:
 
     @classmethod
     def of(cls, frame: av.VideoFrame) -> Self:
-        matrix = frame.side_data.get("DISPLAYMATRIX")
+        matrix: Any = frame.side_data.get("DISPLAYMATRIX")
         if matrix is None:
             return cls()
         a, b, _, c, d = np.frombuffer(matrix, np.int32, 5).tolist()

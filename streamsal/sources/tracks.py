@@ -9,6 +9,11 @@ import av
 _JUMP = Fraction(1, 2)  # seconds
 
 
+def fraction(ratio: av.AVRational | None) -> Fraction:
+    """0 where FFmpeg has left the ratio unset."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(0)
+
+
 class Track:
     """A copy of a stream's parameters, which outlives the container that it came from."""
 
