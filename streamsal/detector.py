@@ -88,7 +88,7 @@ class Detector:
         if seen.survey is None:
             belief.track(seen)
             sightings = self._sightings(seen)
-            if not tracker.is_lost(sightings):
+            if not (tracker.is_lost(sightings) or belief.senses_newcomer()):
                 tracker.follow(sightings, plan.time)
                 return False
         belief.refresh(seen, seen.survey or self.observer.survey(seen))

@@ -77,6 +77,13 @@ def test_a_still_subject_stays_while_another_moves():
     assert len(follow([with_ball(scene, 80 + 6 * n) for n in range(35)])[-1].objects) == 2
 
 
+def test_a_newcomer_does_not_wait_for_the_next_keyframe():
+    config = Config().with_values({"keyframes.interval": 60})
+    results = follow([with_ball(room(), -100 + 10 * n) for n in range(20)], config)
+    assert not results[0].objects
+    assert overlap(results[-1].objects[0].box, detect(results[-1].image).objects[0].box) > 0.8
+
+
 def test_losing_the_subject_forces_a_keyframe():
     config = Config().with_values({"keyframes.interval": 60})
     results = follow([with_ball(room(), 200 + n) for n in range(4)] + [room()] * 4, config)
@@ -87,7 +94,7 @@ def test_losing_the_subject_forces_a_keyframe():
 @pytest.mark.parametrize("preset", ["default", "papers"])
 @pytest.mark.parametrize("stage", ["bayes.enabled", "regions.grow"])
 def test_each_stage_changes_the_masks(preset, stage):
-    config, images = Config.preset(preset), demo_images()[100:108]
+    config, images = Config.preset(preset), demo_images()[40:48]
     runs = follow(images, config), follow(images, config.with_values({stage: False}))
     assert any((a.mask != b.mask).any() for a, b in zip(*runs, strict=True))
 

@@ -41,6 +41,10 @@ class Belief(ABC):
         self.labels = graph.paint(numbers)
         self._drop_anchor(seen, survey.graph.labels)
 
+    def senses_newcomer(self) -> bool:
+        """Whether something that the last keyframe did not find calls for another."""
+        return False
+
     def regions(self) -> Callable[[], Array]:
         return partial(carry, self._regions, self._origins)
 

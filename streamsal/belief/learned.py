@@ -29,6 +29,10 @@ _CARRIED = slice(NETWORK, REGIONS + 1)  # made by a look, and carried from it
 _MEMORY_TIME = 0.15  # seconds
 _MOTION_TIME = 0.03
 _GLANCE_GAP = 0.06  # at least this long between looks
+_SUSPECTED = -2.0  # log-odds; a faint subject is the one that gains most from a closer look
+_SURE_MOTION = 0.95
+_NEWCOMER_AREA = 0.01  # of the frame
+_STRAY_GROWTH = 1.5  # Water and leaves, which move all the time, are no news.
 _TYPICAL_CONTRAST = 30.0  # Lab units
 _SPARE_OBJECTS = 3  # The tracker may prefer an object that it knows to a heavier one.
 
@@ -64,6 +68,14 @@ class LearnedBelief(Belief):
         if glance and settings.second_looks:
             self._drop_anchor(seen, self.regions()())
 
+    def senses_newcomer(self) -> bool:
+        return self._stray_motion() > _NEWCOMER_AREA + _STRAY_GROWTH * self._known_stray_motion
+
+    def _stray_motion(self) -> float:
+        """The share of the frame that surely moves but is not salient."""
+        stray = (self.motion > _SURE_MOTION) & (self.saliency < 0.5)
+        return np.count_nonzero(stray) / stray.size
+
     def _grow_objects(self, seen: Observation, survey: Survey) -> tuple[RegionGraph, list[Array]]:
         cues, fresh = self.cues, seen.plan.previous_grey is None
         self._remember()
@@ -75,6 +87,7 @@ class LearnedBelief(Belief):
         if fresh:
             cues[MEMORY] = cues[SECOND_LOOK]
         self._fuse(seen)
+        self._known_stray_motion = self._stray_motion()
         # A region may leak across an outline that has no change of colour; saliency cuts it there.
         pieces = RegionGraph(split(survey.graph.labels, self.saliency > 0.5))
         most = self._config.objects.max_count + _SPARE_OBJECTS
@@ -109,7 +122,9 @@ class LearnedBelief(Belief):
         network, settings = self._observer.network, self._config.prior
         assert network is not None
         side = settings.photo_size if self._photo else settings.second_look_size
-        for box in reversed(crops(self._prior_odds(), most)):
+        # What the network misses in the whole frame, it may accept once it is told that it moves.
+        suspects = (self._prior_odds() > _SUSPECTED) | (self.motion > _SURE_MOTION)
+        for box in reversed(crops(suspects, most)):
             look_again(
                 network,
                 seen.plan.picture,

@@ -6,7 +6,6 @@ import numpy as np
 from streamsal.geometry import PICTURE_SCALE, Array, Box, inside, overlap, size_of
 from streamsal.saliency.prior import Network
 
-_SUSPECTED = -2.0  # log-odds; a faint subject is the one that gains most from a closer look
 _CONTEXT = 0.25  # around the subject, as a share of its mean side
 _MIN_CONTEXT = 8  # cells
 _MIN_COMPANION = 0.2  # of the largest subject's area
@@ -23,11 +22,11 @@ def look_again(
     patch += (closer - patch) * _feathered(box, odds.shape)
 
 
-def crops(belief: Array, most: int) -> list[Box]:
-    """Boxes with some context around the largest subjects in `belief`, a map of log-odds."""
-    _, _, blobs, _ = cv2.connectedComponentsWithStats((belief > _SUSPECTED).view(np.uint8))
+def crops(suspects: Array, most: int) -> list[Box]:
+    """Boxes with some context around the largest blobs in a mask."""
+    _, _, blobs, _ = cv2.connectedComponentsWithStats(suspects.view(np.uint8))
     blobs = blobs[1:][np.argsort(-blobs[1:, cv2.CC_STAT_AREA], kind="stable")]
-    height, width = belief.shape
+    height, width = suspects.shape
     boxes: list[Box] = []
     for x, y, w, h, area in blobs.tolist():
         if len(boxes) == most or area < max(_MIN_COMPANION * blobs[0, cv2.CC_STAT_AREA], 4):

@@ -9,7 +9,7 @@ from streamsal.geometry import overlap
 from streamsal.tracking.sightings import Sighting
 from streamsal.tracking.smoothing import SteadyBox, blend
 
-_STILL_WEIGHT = 0.25  # What a still object counts for, beside 1.25 for one that surely moves.
+_STILL_WEIGHT = 0.35  # What a still object counts for, beside 1.35 for one that surely moves.
 _MIN_COMPANION = 0.04  # of the strongest sighting's area; anything smaller is clutter
 _SAME_COLOUR = 25.0  # Lab distance
 _MIN_AFFINITY = 0.15
