@@ -50,7 +50,7 @@ def joined(data, height, rate=30, frames=FRAMES):
 
 def decoded(path):
     with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         yield from container.decode(video=0)
 
 

@@ -30,11 +30,6 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Flow:
-    fine: bool = setting(True, "Search for flow on the full grid, not at half its size")
-
-
-@dataclass(frozen=True)
 class Keyframes:
     interval: float = setting(0.33, "Seconds of source time between keyframes", 0, 60)
     cut_threshold: float = setting(0.28, "Unexplained change that makes a cut", 0.01, 10)
@@ -78,15 +73,15 @@ class Regions:
 class Fusion:
     """Log-odds weights of the cues. `training/fit_fusion.py` fits them."""
 
-    bias: float = weight(-1.54, "a constant")
-    network: float = weight(0.06, "the network's view of the whole frame")
-    second_look: float = weight(0.53, "its view around each subject")
-    memory: float = weight(0.31, "its views on earlier keyframes")
-    regions: float = weight(0.73, "Liang's region saliency")
-    motion: float = weight(2.92, "leftover motion")
-    stillness: float = weight(-3.4, "standing still while the subjects move")
+    bias: float = weight(-1.24, "a constant")
+    network: float = weight(0.08, "the network's view of the whole frame")
+    second_look: float = weight(0.57, "its view around each subject")
+    memory: float = weight(0.32, "its views on earlier keyframes")
+    regions: float = weight(0.88, "Liang's region saliency")
+    motion: float = weight(2.25, "leftover motion")
+    stillness: float = weight(-3.17, "standing still while the subjects move")
     contrast: float = weight(0.31, "Park and Yu's contrast")
-    bayes: float = weight(0.89, "windowed Bayesian saliency")
+    bayes: float = weight(0.91, "windowed Bayesian saliency")
 
 
 @dataclass(frozen=True)
@@ -123,22 +118,21 @@ class Config:
     """Immutable settings. Start from `Config()` or a preset; the `with_` methods give copies."""
 
     grid: Grid = Grid()
-    flow: Flow = Flow()
     keyframes: Keyframes = Keyframes()
     prior: Prior = Prior()
     bayes: Bayes = Bayes()
     regions: Regions = Regions()
     fusion: Fusion = Fusion()
     photo_fusion: Fusion = Fusion(
-        bias=-1.7,
-        network=0.56,
-        second_look=0.44,
+        bias=-1.86,
+        network=0.6,
+        second_look=0.37,
         memory=0.0,
-        regions=0.35,
+        regions=0.27,
         motion=0.0,
         stillness=0.0,
-        contrast=0.76,
-        bayes=0.59,
+        contrast=0.63,
+        bayes=0.65,
     )
     objects: Objects = Objects()
     roi: Roi = Roi()

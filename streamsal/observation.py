@@ -52,7 +52,7 @@ class Observer:
         if plan.previous_grey is None:
             flow = np.zeros((*plan.grey.shape, 2), np.float32)
         else:
-            flow = backward_flow(plan.grey, plan.previous_grey, self._config.flow.fine)
+            flow = backward_flow(plan.grey, plan.previous_grey)
         seen = Observation(plan, lab, quantise(lab), contrast(lab), flow)
         if plan.keyframe:
             seen.survey = self.survey(seen)

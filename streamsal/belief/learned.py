@@ -27,7 +27,7 @@ BIAS, NETWORK, SECOND_LOOK, MEMORY, REGIONS, MOTION, STILLNESS, CONTRAST, BAYES 
 _CARRIED = slice(NETWORK, REGIONS + 1)  # made by a look, and carried from it
 
 _MEMORY_TIME = 0.15  # seconds
-_MOTION_TIME = 0.03
+_MOTION_TIME = 0.015
 _GLANCE_GAP = 0.06  # at least this long between looks
 _SUSPECTED = -2.0  # log-odds; a faint subject is the one that gains most from a closer look
 _SURE_MOTION = 0.95

@@ -12,7 +12,7 @@ from streamsal.regions.placement import BINS, placement
 _BEST_COLLECTIONS = 4
 _SEED_SALIENCY = 0.6
 _AGGREGATION_POWER = 0.02
-_NEAR = 0.03  # Regions this close, as a share of the longer side, are one thing behind a pole.
+_NEAR = 0.04  # Regions this close, as a share of the longer side, are one thing behind a pole.
 
 
 class Grower:

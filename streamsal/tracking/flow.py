@@ -12,21 +12,21 @@ _STRIDE, _ITERATIONS = 6, 30
 _per_thread = threading.local()
 
 
-def backward_flow(grey: Array, previous: Array, fine: bool) -> Array:
+def backward_flow(grey: Array, previous: Array) -> Array:
     """(h, w, 2) float32: the step from each pixel to where it was in `previous`."""
     height, width = grey.shape
     if min(height, width) < 32:  # DIS needs room for its pyramid.
         padding = [(0, max(32 - side, 0)) for side in grey.shape]
-        flow = backward_flow(np.pad(grey, padding, "edge"), np.pad(previous, padding, "edge"), fine)
+        flow = backward_flow(np.pad(grey, padding, "edge"), np.pad(previous, padding, "edge"))
         return flow[:height, :width].copy()
-    if getattr(_per_thread, "shape", None) != (grey.shape, fine):
+    if getattr(_per_thread, "shape", None) != grey.shape:
         search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        search.setFinestScale(0 if fine else 1)
-        search.setPatchStride(_STRIDE if fine else 4)
+        search.setFinestScale(0)
+        search.setPatchStride(_STRIDE)
         search.setGradientDescentIterations(_ITERATIONS)
         # Patches this small are told apart by their brightness, so only the frame's is matched.
         search.setUseMeanNormalization(False)
-        _per_thread.shape, _per_thread.search = (grey.shape, fine), search
+        _per_thread.shape, _per_thread.search = grey.shape, search
     return _per_thread.search.calc(grey, _exposed_like(grey, previous), None)
 
 

@@ -8,6 +8,7 @@ from streamsal.geometry import Array
 from streamsal.kernel import kernel
 
 _REACH = 12  # Cells by which an object may outgrow its carried outline in one frame.
+_EDGE = 0.25  # Saliency at a box's edge. It is below one half, as the grid blunts a subject's tips.
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ def _spread(labels: Array, salient: Array, queue: Array) -> None:
 
 @kernel
 def _overhang(here: float, beyond: float) -> float:
-    """How far past a cell's centre saliency falls to one half, which places edges between cells."""
-    return (here - 0.5) / (here - beyond) if beyond < 0.5 < here else 0.5
+    """How far past a cell's centre the subject ends, which places edges between cells."""
+    return min((here - _EDGE) / (here - beyond), 1.2) if beyond < 0.5 < here else 0.5
 
 
 @kernel

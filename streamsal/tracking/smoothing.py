@@ -10,7 +10,7 @@ _DEAD_ZONE = 0.012  # share of the frame, plus the next as a share of the box
 _DEAD_ZONE_OF_BOX = 0.03
 _STILL_SPEED = 0.015  # frames a second
 _FOLLOW_TIME = 0.018  # seconds
-_GLIDE_TIME = 0.1  # the same for errors so small that they may be only the grid's rounding
+_GLIDE_TIME = 0.07  # the same for errors so small that they may be only the grid's rounding
 _ROUNDING = (0.005, 0.02)  # shares of the frame
 
 
