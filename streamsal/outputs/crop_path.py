@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -55,11 +56,8 @@ def _parsed(line: str, place: str) -> tuple[int, list[float]] | None:
         entry = json.loads(line)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{place}: not JSON ({getattr(error, 'msg', 'too large')})") from None
-    if (
-        not isinstance(entry, dict)
-        or type(entry.get("frame")) is not int
-        or abs(entry["frame"]) > 2**53
-    ):
+    frame: Any = entry.get("frame") if isinstance(entry, dict) else None
+    if type(frame) not in (int, float) or abs(frame) > 2**53 or frame % 1:
         raise UsageError(f'{place}: each line needs a whole number as its "frame"')
     if (crop := entry.get("crop")) is None:
         return None
@@ -68,4 +66,4 @@ def _parsed(line: str, place: str) -> tuple[int, list[float]] | None:
     )
     if not numbers or len(crop) != 4 or crop[2] - crop[0] < 1 or crop[3] - crop[1] < 1:
         raise UsageError(f'{place}: "crop" must be [left, top, right, bottom], not {crop}')
-    return entry["frame"], crop
+    return int(frame), crop

@@ -76,7 +76,7 @@ def test_a_photo_is_cropped():
 
 
 def test_an_edited_path_is_rendered(clip):
-    lines = [{"frame": 20, "crop": [300, 0, 500, 360]}, {"frame": 0, "crop": [100, 0, 300, 360]}]
+    lines = [{"frame": 20.0, "crop": [300, 0, 500, 360]}, {"frame": 0, "crop": [100, 0, 300, 360]}]
     Path("path.jsonl").write_text("\r\n\r\n".join(map(json.dumps, lines)), "utf-8-sig")
     streamsal.process(clip, outputs=Outputs(encode="out.mp4", crop_path="path.jsonl", crf=14))
     for n, left in (0, 100), (10, 200), (24, 300):
