@@ -19,30 +19,12 @@ SOAK_SECONDS, CYCLE_SECONDS = 600, 30
 
 def camera(given):
     clip = given.data / "clips/man_and_dog_720p_audio_cuts.mp4"
-    outputs = {
-        "window": ["--show"],
-        "an encoder too slow for it": [
-            "--encode",
-            "slow.mp4",
-            "--codec",
-            "hevc",
-            "--encoder-preset",
-            "medium",
-        ],
-    }
+    slow = "--encode", "slow.mp4", "--codec", "hevc", "--encoder-preset", "medium"
+    outputs = {"window": ["--show"], "an encoder too slow for it": slow}
+    recording = "--camera", 0, "--duration", 15, "--jsonl", "out.jsonl", "--overwrite"
     heading("720p30 camera with", "Dropped", "Median latency, ms", "p95 latency, ms")
     for name, arguments in outputs.items():
-        run(
-            "--camera",
-            0,
-            "--duration",
-            15,
-            "--jsonl",
-            "out.jsonl",
-            "--overwrite",
-            *arguments,
-            before=with_camera(clip, "1280x720"),
-        )
+        run(*recording, *arguments, before=with_camera(clip, "1280x720"))
         lines = read_lines("out.jsonl")
         latencies = [line["latency_ms"] for line in lines]
         row(

@@ -102,9 +102,8 @@ def curve(frames, maps, masks, with_vmaf=False):
 def measure(video):
     frames, masks = read_frames(video), davis_masks(video)
     centre = np.zeros_like(masks[0])
-    centre[len(centre) // 4 : -len(centre) // 4, centre.shape[1] // 4 : -centre.shape[1] // 4] = (
-        True
-    )
+    height, width = centre.shape
+    centre[height // 4 : -height // 4, width // 4 : -width // 4] = True
     plain = curve(frames, [block_map(centre) * 0] * len(frames), masks, True)
     methods = [
         [streamsal.qp_map(result) for result in streamsal.stream(video, workers=1)],
