@@ -17,6 +17,7 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=25, database=None
 )
 hypothesis.settings.load_profile("seeded")
+os.environ["PYTHONWARNINGS"] = "error::UserWarning"  # Such as PyAV's about an unused option.
 os.environ.pop("DISPLAY", None)  # Only tests that ask for `display` get a window.
 os.environ.pop("WAYLAND_DISPLAY", None)
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -107,6 +108,9 @@ class RtspServer:
         for process in self._processes:
             process.kill()
             process.wait()
+
+    def freeze(self):
+        self._processes[0].send_signal(signal.SIGSTOP)
 
     def publications(self):
         return self._log.read_text().count("is publishing")

@@ -1,17 +1,20 @@
 """One output container: its encoded video, and what is carried over from the source."""
 
 import logging
-from collections.abc import Iterable
-from contextlib import closing
+import operator
+import threading
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import av
 
+from streamsal.addresses import scheme
 from streamsal.geometry import Size
 from streamsal.outputs.carried import carry_track
 from streamsal.outputs.encoders import X265, Encoding
+from streamsal.outputs.link import Link
 from streamsal.sources.base import Facts
 from streamsal.sources.colour import Colour
 from streamsal.sources.frame import Frame, TrackPacket
@@ -22,24 +25,30 @@ _HALF_SECOND = "500000"
 _FRAGMENTED = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": _HALF_SECOND}
 _CLUSTERED = {"cluster_time_limit": "500"}
 _LIVE_OPTIONS = {"mp4": _FRAGMENTED, "mov": _FRAGMENTED, "matroska": _CLUSTERED, "webm": _CLUSTERED}
-_NETWORK_OPTIONS = {"rw_timeout": "5000000", "pkt_size": "1316"}
-_RTSP_OPTIONS = {"rtsp_transport": "tcp", "timeout": "5000000"}
+_TEN_SECONDS = "10000000"  # Ends a write that `Link` has given up on.
+_PROTOCOL_OPTIONS = {
+    "udp": {"pkt_size": "1316"},
+    "rtsp": {"rtsp_transport": "tcp", "timeout": _TEN_SECONDS},
+    "rtmp": {"rw_timeout": _TEN_SECONDS},
+    "rtmps": {"rw_timeout": _TEN_SECONDS},
+}
 _HOLDS_CHAPTERS = ("mp4", "mov", "matroska", "webm")
 _BRAND_TAGS = ("major_brand", "minor_version", "compatible_brands", "encoder")
 
 
 class Muxer:
-    def __init__(self, target: Path | str, encoding: Encoding, facts: Facts) -> None:
+    def __init__(
+        self, target: Path | str, encoding: Encoding, facts: Facts, stop: threading.Event
+    ) -> None:
         self._encoding, self._facts = encoding, facts
         self._live = facts.live or isinstance(target, str)
         layout, options = encoding.container.format, {}
         if self._live:
             options = {"flush_packets": "1", "max_interleave_delta": _HALF_SECOND}
             options |= _LIVE_OPTIONS.get(layout, {})
-        if isinstance(target, str):
-            options |= _RTSP_OPTIONS if layout == "rtsp" else _NETWORK_OPTIONS
-        address = target if isinstance(target, str) else f"file:{target}"
-        self._output = av.open(address, "w", layout, container_options=options)
+        options |= _PROTOCOL_OPTIONS.get(scheme(target) or "", {})
+        self._output = av.open(target, "w", layout, container_options=options)
+        self._call: Callable[..., None] = Link(stop).call if scheme(target) else operator.call
         # Stamps must stay distinct in the coarsest clock that the container has.
         self._time_base = Fraction(1, 1000) if facts.live else facts.time_base
         self._durations: dict[int, int] = {}
@@ -58,7 +67,7 @@ class Muxer:
             left_out.append("chapters")
         tags = {key: text for key, text in facts.metadata.items() if key.lower() not in _BRAND_TAGS}
         self._output.metadata.update(tags)
-        self._output.start_encoding()
+        self._call(self._output.start_encoding)
         self._started = True
         if left_out := left_out + facts.other_streams:
             logging.getLogger(__name__).warning("%s leaves out: %s", name, ", ".join(left_out))
@@ -75,20 +84,22 @@ class Muxer:
     def encode(self, picture: av.VideoFrame | None) -> None:
         for packet in self._video.encode(picture):
             packet.duration = self._durations.pop(packet.pts, 0)  # The last frame's is not implied.
-            self._output.mux(packet)
+            self._call(self._output.mux, packet)
 
     def carry(self, packets: Iterable[TrackPacket]) -> None:
         for packet in packets:
             if track := self._tracks[packet.track]:
-                self._output.mux(track.packets(packet))
+                self._call(self._output.mux, track.packets(packet))
 
     def close(self) -> None:
-        with closing(self._output):
+        try:
             if self._started:
                 self.carry(self._facts.last_packets)
                 self.encode(None)
                 for track in filter(None, self._tracks):
-                    self._output.mux(track.flush())
+                    self._call(self._output.mux, track.flush())
+        finally:
+            self._call(self._output.close)
 
     def _add_video(self, size: Size, colour: Colour, pixel_aspect: Fraction) -> None:
         encoding, rate = self._encoding, self._facts.rate.limit_denominator(1001) or Fraction(1)

@@ -34,7 +34,7 @@ class VideoSink(Sink):
         target = outputs.targets()[self.kind]
         super().__init__(target, facts.live)
         self._encoding = outputs.encoding(self.kind, config)
-        self._views, self._roi, self._facts = outputs.views, config.roi, facts
+        self._views, self._roi, self._facts, self._stop = outputs.views, config.roi, facts, stop
         # Viewers at an address expect a file at the speed at which it plays.
         self._pace = Pace(stop.wait) if isinstance(target, str) and not facts.live else None
         self._muxer: Muxer | None = None
@@ -45,7 +45,7 @@ class VideoSink(Sink):
             width, height = view[2] - view[0], view[3] - view[1]
             self._size = width + width % 2, height + height % 2  # 4:2:0 has no odd sizes.
             self._colour, self._pixel_aspect = frame.colour, frame.pixel_aspect
-            self._muxer = Muxer(self.cleared_target(), self._encoding, self._facts)
+            self._muxer = Muxer(self.cleared_target(), self._encoding, self._facts, self._stop)
             self._muxer.start(self.name, self._size, self._colour, self._pixel_aspect)
         if self._pace:
             self._pace.until(frame.time)

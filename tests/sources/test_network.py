@@ -95,6 +95,23 @@ def test_publishes_and_reads_back(rtsp_server, clip, protocol):
         assert all(result.objects for result in first(10, address))
 
 
+@pytest.mark.parametrize(("protocol", "interrupted"), [("rtsp", False), ("rtmp", True)])
+def test_a_server_that_stops_reading_does_not_hang_the_run(rtsp_server, protocol, interrupted):
+    # Noise at top quality soon fills the socket's buffers.
+    noise = np.random.default_rng(0).integers(256, size=(250, 180, 320, 3), dtype=np.uint8)
+    address = f"{protocol}://{getattr(rtsp_server, protocol)}/live/key"
+    arguments = write_video("noise.mp4", noise), "--encode", address, "--crf", 1
+    with running(*arguments, "--jsonl", "out.jsonl") as process:
+        eventually(rtsp_server.publications)
+        rtsp_server.freeze()
+        if interrupted:
+            time.sleep(4)
+            process.terminate()
+        assert process.wait(30) == (143 if interrupted else 1)
+        assert interrupted or "no answer" in process.stderr.read()
+    assert read_lines("out.partial.jsonl")
+
+
 def test_udp_goes_out_and_comes_in():
     address = f"udp://127.0.0.1:{free_port()}"
     with running("--demo", "--encode", address, "--jsonl", "sent.jsonl"):
