@@ -44,6 +44,8 @@ def test_a_sighting_holds_the_box_and_means_of_its_label():
     saliency, flow = np.float32(labels / 2), np.full((10, 20, 2), -2, np.float32)
     lab = np.random.default_rng(0).random((10, 20, 3), np.float32)
     [found] = sight(labels, saliency, saliency / 2, flow, lab, np.array([0, 0, 1.0, 1]))
-    np.testing.assert_allclose([*found.box, *found.step], [0.25, 0.2, 0.75, 0.6, *[0.1, 0.2] * 2])
+    # Between cell centres, saliency falls to a quarter at a quarter of a cell past the label.
+    np.testing.assert_allclose(found.box * [20, 10, 20, 10], [4.75, 1.75, 15.25, 6.25])
+    np.testing.assert_allclose(found.step, [0.1, 0.2] * 2)
     np.testing.assert_allclose(found.colour, lab[labels == 2].mean(0), rtol=1e-5)
     assert (found.label, found.area, found.score, found.motion) == (2, 0.2, 1, 0.5)
