@@ -5,6 +5,7 @@ import subprocess
 import tempfile
 import time
 from collections import deque
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -62,15 +63,22 @@ def process(path, preset="default", **outputs):
     return streamsal.process(path, Config.preset(preset), Outputs(overwrite=True, **outputs))
 
 
-def transcode(path):
+@contextmanager
+def plain_encoder():
+    """Gives a function that encodes a 1080p frame with our default settings."""
     with av.open("plain.mp4", "w") as output:
         video = output.add_stream("libx264", 30, {"crf": "23", "preset": "veryfast"})
         encoder = video.codec_context
         encoder.width, encoder.height, encoder.thread_type = 1920, 1080, "AUTO"
+        yield lambda frame: output.mux(video.encode(frame))
+        output.mux(video.encode(None))
+
+
+def transcode(path):
+    with plain_encoder() as encode:
         for frame in decoded(path):
             frame.pict_type = 0
-            output.mux(video.encode(frame))
-        output.mux(video.encode(None))
+            encode(frame)
 
 
 def race(repeats, **actions):
@@ -163,19 +171,14 @@ def pictures(given):
         cv2.imshow("bare", result.image)
         cv2.pollKey()
 
+    def heated(result):
+        colours = cv2.applyColorMap(result.saliency_levels, cv2.COLORMAP_INFERNO)
+        image = cv2.addWeighted(result.image, 0.45, colours, 0.55, 0)
+        return av.VideoFrame.from_ndarray(image, "bgr24")
+
     def heat():
-        with av.open("plain.mp4", "w") as output:
-            video = output.add_stream("libx264", 30, {"crf": "23", "preset": "veryfast"})
-            encoder = video.codec_context
-            encoder.width, encoder.height, encoder.thread_type = 1920, 1080, "AUTO"
-
-            def encode(result):
-                colours = cv2.applyColorMap(result.saliency_levels, cv2.COLORMAP_INFERNO)
-                image = cv2.addWeighted(result.image, 0.45, colours, 0.55, 0)
-                output.mux(video.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
-
-            bare_loop(clip, encode)
-            output.mux(video.encode(None))
+        with plain_encoder() as encode:
+            bare_loop(clip, lambda result: encode(heated(result)))
 
     photos = Path("photos")
     photos.mkdir()

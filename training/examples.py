@@ -22,6 +22,12 @@ def load(folder: Path, held_out: bool):
     ]
 
 
+def laid_over(top, bottom, opacity):
+    """`opacity` is a uint8 mask."""
+    alpha = opacity / np.float32(255)
+    return cv2.blendLinear(top, bottom, alpha, 1 - alpha)
+
+
 class Examples:
     def __init__(self, photos, seed):
         self.photos = [(image, mask) for image, mask in photos if mask.max() > 127]
@@ -93,8 +99,7 @@ class Examples:
         for _ in range(self.random.integers(1, 4)):
             centre = self.random.uniform(0.03, 0.97, 2) * size
             subject, outline = self.cut_out(size, self.random.uniform(0.18, 0.6), centre)
-            alpha = outline.astype(np.float32) / 255
-            image, mask = cv2.blendLinear(subject, image, alpha, 1 - alpha), cv2.max(mask, outline)
+            image, mask = laid_over(subject, image, outline), cv2.max(mask, outline)
         return image, mask
 
     def cut_out(self, size, share, centre):

@@ -7,7 +7,7 @@ thing that touches it, and to keep a still thing that stands apart.
 
 import cv2
 import numpy as np
-from examples import Examples
+from examples import Examples, laid_over
 
 
 class MovingExamples(Examples):
@@ -44,8 +44,7 @@ class MovingExamples(Examples):
             shift = np.subtract(cv2.mean(image), cv2.mean(subject, outline)) * random.random()
             subject = cv2.add(subject, tuple(shift))
         mask = cv2.subtract(mask, outline)
-        alpha = outline / np.float32(255)
-        image, both = cv2.blendLinear(subject, image, alpha, 1 - alpha), cv2.add(mask, outline)
+        image, both = laid_over(subject, image, outline), cv2.add(mask, outline)
         mover = outline if pasted_moves else mask
         if random.random() < 0.15 or np.mean(mover > 127) < 0.02:
             return image, both, both
@@ -61,16 +60,14 @@ class MovingExamples(Examples):
             along = np.array([np.cos(angle), np.sin(angle)]) * 2 * max(size)
             ends = np.int32([through - along, through + along]).tolist()
             cv2.line(bars, *ends, 255, int(random.integers(2, 12)), cv2.LINE_AA)
-        alpha = bars / np.float32(255)
-        image = cv2.blendLinear(self.empty(size)[0], image, alpha, 1 - alpha)
-        return image, cv2.subtract(mask, bars)
+        return laid_over(self.empty(size)[0], image, bars), cv2.subtract(mask, bars)
 
     def streaked(self, image, mover):
         """Blurs what moves, or, as when the camera follows it, the rest."""
         streak = int(self.random.choice([3, 5, 7, 9])), int(self.random.choice([1, 1, 3]))
-        alpha = cv2.blur(mover, streak) / np.float32(255)
-        alpha = alpha if self.random.random() < 0.6 else 1 - alpha
-        return cv2.blendLinear(cv2.blur(image, streak), image, alpha, 1 - alpha)
+        moving = cv2.blur(mover, streak)
+        blurred = moving if self.random.random() < 0.6 else 255 - moving
+        return laid_over(cv2.blur(image, streak), image, blurred)
 
     def field(self, size, cells):
         """Smooth noise around 0."""

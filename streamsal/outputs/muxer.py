@@ -41,14 +41,15 @@ class Muxer:
         self, target: Path | str, encoding: Encoding, facts: Facts, stop: threading.Event
     ) -> None:
         self._encoding, self._facts = encoding, facts
-        self._live = facts.live or isinstance(target, str)
+        protocol = scheme(target)
+        self._live = facts.live or bool(protocol)
         layout, options = encoding.container.format, {}
         if self._live:
             options = {"flush_packets": "1", "max_interleave_delta": _HALF_SECOND}
             options |= _LIVE_OPTIONS.get(layout, {})
-        options |= _PROTOCOL_OPTIONS.get(scheme(target) or "", {})
+        options |= _PROTOCOL_OPTIONS.get(protocol or "", {})
         self._output = av.open(target, "w", layout, container_options=options)
-        self._call: Callable[..., None] = Link(stop).call if scheme(target) else operator.call
+        self._call: Callable[..., None] = Link(stop).call if protocol else operator.call
         # Stamps must stay distinct in the coarsest clock that the container has.
         self._time_base = Fraction(1, 1000) if facts.live else facts.time_base
         self._durations: dict[int, int] = {}

@@ -9,6 +9,7 @@ from streamsal.kernel import kernel
 
 _REACH = 12  # Cells by which an object may outgrow its carried outline in one frame.
 _EDGE = 0.25  # Saliency at a box's edge. It is below one half, as the grid blunts a subject's tips.
+_MAX_OVERHANG = 1.2  # cells; a gentle slope would put that edge far out
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def _spread(labels: Array, salient: Array, queue: Array) -> None:
 @kernel
 def _overhang(here: float, beyond: float) -> float:
     """How far past a cell's centre the subject ends, which places edges between cells."""
-    return min((here - _EDGE) / (here - beyond), 1.2) if beyond < 0.5 < here else 0.5
+    return min((here - _EDGE) / (here - beyond), _MAX_OVERHANG) if beyond < 0.5 < here else 0.5
 
 
 @kernel
