@@ -12,8 +12,8 @@ from measures import our_map, our_video_score, photo_scores, video_score
 from opencv_peer import outline
 
 from streamsal import Config
-from streamsal.belief.learned import CUES
-from streamsal.detector import warm_up
+from streamsal.analysis.belief.learned import CUES
+from streamsal.analysis.detector import warm_up
 
 FOLDS = 5
 # Each stage, the cues that go with it, and the settings that turn it off.

@@ -7,9 +7,9 @@ from examples import load
 from footage import noisy
 
 import streamsal
-from streamsal.detector import warm_up
-from streamsal.geometry import inside, overlap
-from streamsal.sources.media import Media
+from streamsal.analysis.detector import warm_up
+from streamsal.core.geometry import inside, overlap
+from streamsal.media.read.media import Media
 
 RATE = 25
 STREET_CUTS = [30, 76, 137, 187, 242]  # model-labelled, from contact sheets

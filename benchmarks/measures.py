@@ -9,8 +9,8 @@ from common import box_of, davis_masks, duts_check, in_parallel
 from py_sod_metrics import MAE, Fmeasure
 
 import streamsal
-from streamsal.geometry import inside, overlap, working_size
-from streamsal.sources.media import Media
+from streamsal.core.geometry import inside, overlap, working_size
+from streamsal.media.read.media import Media
 
 warnings.filterwarnings("ignore", "This class will be removed")
 

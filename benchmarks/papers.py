@@ -6,11 +6,11 @@ from common import box_of, duts_check, heading, in_parallel, options, row
 from fit_placement import fit
 
 from streamsal import Config, Detector
-from streamsal.detector import warm_up
-from streamsal.geometry import inside, size_of, with_area
-from streamsal.saliency.bayes import bayes
-from streamsal.saliency.colour import quantise, to_lab
-from streamsal.saliency.contrast import contrast, rough_mask
+from streamsal.analysis.detector import warm_up
+from streamsal.analysis.saliency.bayes import bayes
+from streamsal.analysis.saliency.colour import quantise, to_lab
+from streamsal.analysis.saliency.contrast import contrast, rough_mask
+from streamsal.core.geometry import inside, size_of, with_area
 
 PAPERS = Config.preset("papers")
 LIANG = PAPERS.with_values(

@@ -12,8 +12,8 @@ import numpy as np
 from common import davis_masks, davis_videos, heading, in_parallel, options, row
 
 import streamsal
-from streamsal.filters import layout_of
-from streamsal.sources.frame import planes_of
+from streamsal.media.filters import layout_of
+from streamsal.media.frame import planes_of
 
 CRFS = (20, 24, 28, 32)
 STRENGTH = round(streamsal.Config().roi.strength)

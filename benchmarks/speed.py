@@ -25,9 +25,9 @@ from common import (
 
 import streamsal
 from streamsal import Config, Outputs
-from streamsal.detector import warm_up
-from streamsal.geometry import working_size
-from streamsal.images import shrink
+from streamsal.analysis.detector import warm_up
+from streamsal.core.geometry import working_size
+from streamsal.core.images import shrink
 
 import av  # isort: skip  (After cv2, or the window hangs.)
 

@@ -13,7 +13,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import streamsal
-from streamsal.outputs.overlay import drawn
+from streamsal.draw.overlay import drawn
 
 IMAGES = Path(__file__).parent / "images"
 SAMPLES = Path(__file__).parent.parent / "samples"

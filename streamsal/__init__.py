@@ -9,35 +9,35 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from streamsal.analysis.detector import Detector as Detector
+    from streamsal.api import detect as detect
+    from streamsal.api import process as process
+    from streamsal.api import stream as stream
+    from streamsal.batches.run import batch as batch
     from streamsal.config import Config as Config
-    from streamsal.detector import Detector as Detector
     from streamsal.errors import DamagedSourceError as DamagedSourceError
     from streamsal.errors import OutputError as OutputError
     from streamsal.errors import SourceError as SourceError
     from streamsal.errors import StreamsalError as StreamsalError
     from streamsal.errors import UsageError as UsageError
+    from streamsal.media.read.request import Camera as Camera
     from streamsal.outputs.request import Outputs as Outputs
-    from streamsal.pipeline.api import detect as detect
-    from streamsal.pipeline.api import process as process
-    from streamsal.pipeline.api import stream as stream
-    from streamsal.pipeline.batches import batch as batch
     from streamsal.results import Result as Result
     from streamsal.results import SalientObject as SalientObject
     from streamsal.roi.qpmap import qp_map as qp_map
     from streamsal.roi.sidedata import attach_roi as attach_roi
-    from streamsal.sources.request import Camera as Camera
 
 _HOMES = {
     "config": ["Config"],
-    "detector": ["Detector"],
+    "analysis.detector": ["Detector"],
     "errors": ["DamagedSourceError", "OutputError", "SourceError", "StreamsalError", "UsageError"],
     "outputs.request": ["Outputs"],
-    "pipeline.api": ["detect", "process", "stream"],
-    "pipeline.batches": ["batch"],
+    "api": ["detect", "process", "stream"],
+    "batches.run": ["batch"],
     "results": ["Result", "SalientObject"],
     "roi.qpmap": ["qp_map"],
     "roi.sidedata": ["attach_roi"],
-    "sources.request": ["Camera"],
+    "media.read.request": ["Camera"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 
@@ -46,7 +46,7 @@ def _load(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names:
             if module not in ("config", "errors"):
-                import_module("streamsal.host").load_opencv()
+                import_module("streamsal.core.host").load_opencv()
             globals()[name] = getattr(import_module(f"streamsal.{module}"), name)
             return globals()[name]
     raise AttributeError(f"module 'streamsal' has no attribute {name!r}")

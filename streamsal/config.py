@@ -8,8 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from streamsal.core.host import bundled
 from streamsal.errors import UsageError, cause
-from streamsal.host import bundled
 
 PRESETS = ("default", "fast", "papers")
 Value = TypeVar("Value")

@@ -8,8 +8,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from streamsal.geometry import Array, Box, Size, inside, to_pixels
-from streamsal.upscale import upscale
+from streamsal.core.geometry import Array, Box, Size, inside, to_pixels
+from streamsal.core.upscale import upscale
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from footage import write_video
 from programs import RtspServer, need
 
 import streamsal
-from streamsal.detector import warm_up
+from streamsal.analysis.detector import warm_up
 
 cv2.setNumThreads(1)
 hypothesis.settings.register_profile(

@@ -9,7 +9,7 @@ import av
 import cv2
 import numpy as np
 
-from streamsal.geometry import overlap
+from streamsal.core.geometry import overlap
 
 ROOT = Path(__file__).parent.parent
 DEMO = ROOT / "samples" / "demo.mp4"

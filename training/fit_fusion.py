@@ -17,9 +17,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from streamsal import Config, Detector
-from streamsal.belief.learned import CUES
-from streamsal.geometry import inside, size_of, to_pixels, working_size
-from streamsal.sources.media import Media
+from streamsal.analysis.belief.learned import CUES
+from streamsal.core.geometry import inside, size_of, to_pixels, working_size
+from streamsal.media.read.media import Media
 
 PIXELS = 400  # sampled from each frame
 STILL_SHARE = 0.25  # of the weight in the video fit

@@ -10,8 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from streamsal.host import bundled
-from streamsal.regions.placement import BINS, placement_bins
+from streamsal.analysis.regions.placement import BINS, placement_bins
+from streamsal.core.host import bundled
 
 
 def fit(mask_paths):

@@ -6,16 +6,16 @@ import time
 from argparse import Namespace
 from dataclasses import replace
 
+from streamsal.batches.library import is_batch, plan_jobs
+from streamsal.batches.run import batch
 from streamsal.cli.display import Display
 from streamsal.cli.options import config_from, outputs_from
 from streamsal.config import Config, describe
+from streamsal.core.host import bundled, load_opencv, window_problem
 from streamsal.errors import UsageError
-from streamsal.host import bundled, load_opencv, window_problem
+from streamsal.media.read.request import Camera, Target, as_target, name_of
 from streamsal.outputs.request import KINDS
-from streamsal.pipeline.batches import batch
 from streamsal.pipeline.job import Job, check_count
-from streamsal.pipeline.library import is_batch, plan_jobs
-from streamsal.sources.request import Camera, Target, as_target, name_of
 
 
 def execute(options: Namespace, display: Display) -> int:
@@ -73,7 +73,7 @@ def _sources(options: Namespace) -> list[Target]:
 
 def _list_cameras(display: Display) -> int:
     load_opencv()
-    from streamsal.sources.camera import list_cameras
+    from streamsal.media.read.camera import list_cameras
 
     if cameras := list_cameras():
         print(*cameras, sep="\n")

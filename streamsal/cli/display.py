@@ -18,11 +18,11 @@ from rich.progress import (
 from rich.table import Column, Table
 from rich.text import Text
 
-from streamsal.addresses import scrubbed
+from streamsal.media.addresses import scrubbed
 from streamsal.pipeline.stats import Stats
 
 if TYPE_CHECKING:
-    from streamsal.pipeline.batches import Report
+    from streamsal.batches.run import Report
     from streamsal.pipeline.stream import Stream
 
 _MOST_IN_HAND = 8  # rows

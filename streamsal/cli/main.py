@@ -11,9 +11,9 @@ import time
 from collections.abc import Sequence
 from typing import NoReturn
 
-from streamsal.addresses import scrubbed
 from streamsal.cli.options import parser
 from streamsal.errors import StreamsalError, UsageError
+from streamsal.media.addresses import scrubbed
 
 _CLOSED_PIPE = 128 + 13
 

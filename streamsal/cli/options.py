@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from streamsal import __version__
 from streamsal.config import PRESETS, Config
 from streamsal.errors import UsageError
-from streamsal.outputs.encoders import PRESETS as ENCODER_PRESETS
+from streamsal.media.write.encoders import PRESETS as ENCODER_PRESETS
 from streamsal.outputs.request import HINT_FORMATS, VIEWS, Outputs
 
 _DESCRIPTION = """\

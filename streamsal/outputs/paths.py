@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from streamsal.addresses import shown
 from streamsal.config import Config
 from streamsal.errors import UsageError, cause
+from streamsal.media.addresses import shown
+from streamsal.media.read.request import Target, is_photo, name_of, stem_of
 from streamsal.outputs.request import FOLDERS, PICTURES, Outputs, is_photo_path
-from streamsal.sources.request import Target, is_photo, name_of, stem_of
 
 FRAME_NAME = re.compile(r"\d{5,}\.png")
 FIRST_FRAME = "00000.png"

@@ -6,12 +6,12 @@ from typing import TypeAlias
 
 import cv2
 
+from streamsal.core.geometry import Array
 from streamsal.errors import OutputError
-from streamsal.geometry import Array
+from streamsal.media.frame import Frame
 from streamsal.outputs.paths import PARTIAL_FRAMES, frames_in
 from streamsal.outputs.sink import Sink
 from streamsal.results import Result
-from streamsal.sources.frame import Frame
 
 Render: TypeAlias = Callable[[Result], Array]
 

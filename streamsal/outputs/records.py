@@ -10,11 +10,11 @@ from typing import BinaryIO
 import numpy as np
 
 from streamsal.config import Config
-from streamsal.geometry import Array, Size
+from streamsal.core.geometry import Array, Size
+from streamsal.media.frame import Frame
 from streamsal.outputs.sink import Sink
 from streamsal.results import Result
 from streamsal.roi.qpmap import view_qp_map
-from streamsal.sources.frame import Frame
 
 _SVT_BLOCKS = 4  # macroblocks along a superblock
 _SVT_STEPS = 8  # of its quantiser index that cost about one H.264 QP

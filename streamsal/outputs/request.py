@@ -8,10 +8,10 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
-from streamsal.addresses import scheme, shown
 from streamsal.config import Config
 from streamsal.errors import UsageError
-from streamsal.outputs.encoders import Encoding, choose_encoding
+from streamsal.media.addresses import scheme, shown
+from streamsal.media.write.encoders import Encoding, choose_encoding
 
 VIEWS = ("box", "mask", "heat", "regions", "roi")
 HINT_FORMATS = ("svt-av1", "kvazaar", "qpmap")

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from streamsal.addresses import shown
+from streamsal.media.addresses import shown
+from streamsal.media.frame import Frame
 from streamsal.outputs.paths import is_device, partial_name
 from streamsal.results import Result
-from streamsal.sources.frame import Frame
 
 
 class Sink(ABC):

@@ -7,20 +7,20 @@ from fractions import Fraction
 import av
 
 from streamsal.config import Config
-from streamsal.geometry import Box
-from streamsal.outputs.canvas import Canvas
-from streamsal.outputs.encoders import VP9
-from streamsal.outputs.muxer import Muxer
-from streamsal.outputs.overlay import Overlay
-from streamsal.outputs.planes import render
+from streamsal.core.geometry import Box
+from streamsal.draw.canvas import Canvas
+from streamsal.draw.overlay import Overlay
+from streamsal.media.frame import Frame
+from streamsal.media.read.base import Facts
+from streamsal.media.read.live import Pace
+from streamsal.media.write.encoders import VP9
+from streamsal.media.write.muxer import Muxer
+from streamsal.media.write.planes import render
 from streamsal.outputs.request import Outputs
 from streamsal.outputs.sink import Sink
 from streamsal.results import Result
 from streamsal.roi.qpmap import view_qp_map
 from streamsal.roi.sidedata import attach_roi
-from streamsal.sources.base import Facts
-from streamsal.sources.frame import Frame
-from streamsal.sources.live import Pace
 
 
 class VideoSink(Sink):

@@ -8,12 +8,12 @@ from contextlib import suppress
 import cv2
 
 from streamsal.config import Roi
+from streamsal.core.host import prefer_system_x11, window_problem
+from streamsal.draw.canvas import Canvas
+from streamsal.draw.overlay import Overlay
 from streamsal.errors import OutputError
-from streamsal.host import prefer_system_x11, window_problem
-from streamsal.outputs.canvas import Canvas
-from streamsal.outputs.overlay import Overlay
+from streamsal.media.frame import Frame
 from streamsal.results import Result
-from streamsal.sources.frame import Frame
 
 _LARGEST = (1280, 800)
 _ESCAPE = 27

@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterator
 import av
 import numpy as np
 
-from streamsal.addresses import scrubbed
 from streamsal.config import Config
+from streamsal.core.geometry import inside
+from streamsal.draw.overlay import drawn
 from streamsal.errors import OutputError, cause
-from streamsal.geometry import inside
-from streamsal.outputs.overlay import drawn
+from streamsal.media.addresses import scrubbed
+from streamsal.media.frame import Frame
+from streamsal.media.read.base import Facts
+from streamsal.media.read.request import Target
 from streamsal.outputs.paths import final_paths
 from streamsal.outputs.pictures import Photo, Render, Sequence
 from streamsal.outputs.records import Hints, JsonLines
@@ -19,9 +22,6 @@ from streamsal.outputs.request import FOLDERS, Outputs, is_photo_path
 from streamsal.outputs.sink import Sink
 from streamsal.outputs.video import OverlayVideo, RoiVideo
 from streamsal.results import Result
-from streamsal.sources.base import Facts
-from streamsal.sources.frame import Frame
-from streamsal.sources.request import Target
 
 
 class Writer:

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, field
 
 from streamsal.config import Config
+from streamsal.core.host import cores
 from streamsal.errors import UsageError
-from streamsal.host import cores
+from streamsal.media.read.request import Target
 from streamsal.outputs.request import Outputs
-from streamsal.sources.request import Target
 
 MAX_PARALLEL = 256
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import TypeAlias
 
+from streamsal.media.read.live import Pace
 from streamsal.outputs.window import Window
 from streamsal.pipeline.job import Job
 from streamsal.pipeline.stats import Stats
 from streamsal.pipeline.stream import Stream
-from streamsal.sources.live import Pace
 
 Watcher: TypeAlias = Callable[[Stream], None]
 _TICK = 0.05  # seconds

@@ -15,21 +15,21 @@ from typing import Any, Self, TypeAlias, TypeVar
 
 import cv2
 
-from streamsal.detector import Detector, warm_up
-from streamsal.geometry import working_size
-from streamsal.observation import Observation
-from streamsal.outputs.crop_path import CropPath
-from streamsal.outputs.reframe import reframed
+from streamsal.analysis.detector import Detector, warm_up
+from streamsal.analysis.observation import Observation
+from streamsal.analysis.tracking.keyframes import Plan
+from streamsal.core.geometry import working_size
+from streamsal.media.frame import Frame
+from streamsal.media.read.base import Facts, Source
+from streamsal.media.read.opening import open_source
+from streamsal.media.read.request import is_photo, is_surely_live
 from streamsal.outputs.writer import Writer
 from streamsal.pipeline.channel import Channel, Stopped
 from streamsal.pipeline.job import Job
 from streamsal.pipeline.stats import StageClock, Stats
+from streamsal.reframe.crop_path import CropPath
+from streamsal.reframe.follow import reframed
 from streamsal.results import Result
-from streamsal.sources.base import Facts, Source
-from streamsal.sources.frame import Frame
-from streamsal.sources.opening import open_source
-from streamsal.sources.request import is_photo, is_surely_live
-from streamsal.tracking.keyframes import Plan
 
 Item = TypeVar("Item")
 Planned: TypeAlias = tuple[Frame, Plan, Future[Observation | None]]

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from streamsal.config import Config, Roi
-from streamsal.geometry import Array, Box, Size, to_fractions
-from streamsal.projection import project
+from streamsal.core.geometry import Array, Box, Size, to_fractions
+from streamsal.core.projection import project
 from streamsal.results import Result
 
 BLOCK = 16  # pixels: a macroblock

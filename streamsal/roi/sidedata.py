@@ -9,9 +9,9 @@ from collections.abc import Iterator
 import av
 import numpy as np
 
+from streamsal.core.geometry import Array, Box
 from streamsal.errors import UsageError
-from streamsal.filters import chain, layout_of
-from streamsal.geometry import Array, Box
+from streamsal.media.filters import chain, layout_of
 from streamsal.roi.qpmap import BLOCK
 
 

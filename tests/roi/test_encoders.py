@@ -11,7 +11,7 @@ from programs import need
 
 import streamsal
 from streamsal import Config, Outputs, UsageError
-from streamsal.outputs.encoders import Encoding
+from streamsal.media.write.encoders import Encoding
 
 PLAIN = Config().with_values({"roi.strength": 0})
 

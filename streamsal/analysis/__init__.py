@@ -1,0 +1,1 @@
+"""Arrays in, results out. No threads and no I/O."""

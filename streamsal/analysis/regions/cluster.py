@@ -1,0 +1,37 @@
+"""Liang et al., section 3.1.2: regions of like colour form a cluster, touching or not."""
+
+import numpy as np
+
+from streamsal.analysis.regions.segment import root
+from streamsal.core.geometry import Array
+from streamsal.core.kernel import kernel
+
+
+def cluster_boxes(colours: Array, boxes: Array, threshold: float) -> Array:
+    """(count, 4): the box around each region's cluster.
+
+    Clusters are the connected parts of the graph that joins mean `colours` (count, 3) closer
+    than `threshold`.
+    """
+    around = boxes.copy()
+    _cluster(colours, float(threshold), np.arange(len(boxes), dtype=np.int32), around)
+    return around
+
+
+@kernel
+def _cluster(colours: Array, threshold: float, parents: Array, boxes: Array) -> None:
+    for first in range(len(parents)):
+        for second in range(first):
+            squared = 0.0
+            for c in range(3):
+                difference = colours[first, c] - colours[second, c]
+                squared += difference * difference
+            if squared < threshold * threshold:
+                a, b = root(parents, first), root(parents, second)
+                parents[b] = a
+                for side in range(2):
+                    boxes[a, side] = min(boxes[a, side], boxes[b, side])
+                    boxes[a, side + 2] = max(boxes[a, side + 2], boxes[b, side + 2])
+    for region in range(len(parents)):
+        for side in range(4):
+            boxes[region, side] = boxes[root(parents, region), side]

@@ -1,0 +1,76 @@
+"""`detect`, `stream` and `process`."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+from streamsal.analysis.detector import Detector
+from streamsal.config import Config
+from streamsal.core.geometry import Array, working_size
+from streamsal.errors import UsageError
+from streamsal.media.read.media import Media
+from streamsal.media.read.request import SourceLike, as_target, stem_of
+from streamsal.outputs.paths import prepare
+from streamsal.outputs.request import Outputs
+from streamsal.pipeline.job import Job
+from streamsal.pipeline.playback import play
+from streamsal.pipeline.stats import Stats
+from streamsal.pipeline.stream import Stream
+from streamsal.results import Result
+
+
+def detect(image: Array | str | os.PathLike[str], config: Config | None = None) -> Result:
+    """The subjects of one picture: a BGR array, or the path of a photo."""
+    detector = Detector(config, photo=True)
+    if not isinstance(image, str | os.PathLike):
+        return detector.update(image)
+    media = Media(Path(image))
+    with closing(media.frames()) as frames:
+        # Reading a photo to its end is what reports damage.
+        frame = [*frames][0] if media.facts.photo else next(frames)  # noqa: RUF015
+    size = working_size(frame.size, detector.grid_side, float(frame.pixel_aspect))
+    plan = detector.plan(frame.image(size), 0.0)
+    return detector.conclude(plan, detector.observer.observe(plan), 0, frame.size, frame.image)
+
+
+def stream(
+    source: SourceLike,
+    config: Config | None = None,
+    outputs: Outputs | None = None,
+    *,
+    workers: int | None = None,
+    live: bool = False,
+    duration: float | None = None,
+) -> Stream:
+    """Results for a file, an address or a camera, as they come, writing `outputs` on the way."""
+    if outputs and outputs.show:
+        raise UsageError("the window needs the caller's thread; use process() to show one")
+    return Stream(_job(source, config, outputs, workers, live, duration))
+
+
+def process(
+    source: SourceLike,
+    config: Config | None = None,
+    outputs: Outputs | None = None,
+    *,
+    workers: int | None = None,
+    live: bool = False,
+    duration: float | None = None,
+) -> Stats:
+    """Like `stream`, but runs to the end, as the command does for one source."""
+    return play(_job(source, config, outputs, workers, live, duration))
+
+
+def _job(
+    source: SourceLike,
+    config: Config | None,
+    outputs: Outputs | None,
+    workers: int | None,
+    live: bool,
+    duration: float | None,
+) -> Job:
+    target = as_target(source)
+    outputs = (outputs or Outputs()).for_stem(stem_of(target))
+    job = Job(target, config or Config(), outputs, workers, live, duration)
+    prepare([(job.source, job.outputs)], job.config)
+    return job

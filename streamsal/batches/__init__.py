@@ -1,0 +1,1 @@
+"""Many sources at once, on this machine or a cluster."""

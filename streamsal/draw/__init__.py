@@ -1,0 +1,1 @@
+"""The overlay and its views."""

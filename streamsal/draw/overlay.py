@@ -1,0 +1,116 @@
+"""Draws a result. Sizes follow the canvas, so it looks the same at any resolution."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from streamsal.config import Roi
+from streamsal.core.geometry import Array, Box, inside, size_of, to_fractions, to_pixels
+from streamsal.core.projection import WHOLE, project
+from streamsal.draw.canvas import Bgr, Canvas
+from streamsal.results import Result
+from streamsal.roi.qpmap import view_qp_map
+
+_COLOURS: list[Bgr] = [
+    (110, 230, 70),
+    (40, 190, 255),
+    (255, 200, 70),
+    (220, 130, 255),
+    (90, 130, 255),
+]
+_INK: Bgr = (20, 20, 20)
+_WHITE: Bgr = (255, 255, 255)
+_REGION_COLOURS = np.random.default_rng(0).integers(30, 256, (256, 3), np.uint8)
+_LAYER_SIDE = 256
+
+
+class Overlay:
+    def __init__(self, canvas: Canvas, result: Result, view: Box | None = None) -> None:
+        """`view` is the part of the frame that the canvas shows; by default all of it."""
+        self._canvas, self._result = canvas, result
+        self._view = view or (0, 0, *result.size)
+        self._fractions = to_fractions(self._view, result.size)
+        side = float(np.sqrt(np.prod(canvas.size)))
+        self._line, self._text = max(2 * round(side / 800), 2), max(round(side / 42), 11)
+
+    def draw(self, views: Collection[str], roi: Roi) -> None:
+        result, canvas = self._result, self._canvas
+        if "regions" in views:
+            colours = _REGION_COLOURS[result.maps.regions() % len(_REGION_COLOURS)]
+            canvas.mix(self._layer(colours, cv2.INTER_NEAREST), 0.5, cv2.INTER_NEAREST)
+        if "heat" in views:
+            levels = self._layer(cv2.convertScaleAbs(result.maps.saliency, alpha=255))
+            canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), 0.55)
+        if "roi" in views:
+            offsets = view_qp_map(result, roi, self._view, canvas.size)
+            levels = cv2.convertScaleAbs(roi.strength - offsets, alpha=255 / max(roi.strength, 1))
+            canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS), 0.45, cv2.INTER_NEAREST)
+        if "mask" in views and result.objects:
+            self._masks()
+        if result.crop:
+            self._outline(self._placed(result.crop), _WHITE, self._line)
+        if "box" in views:
+            for found in reversed(result.objects):
+                box, colour = self._placed(found.box), _colour(found.id)
+                self._outline(box, colour, self._line * (2 if found is result.objects[0] else 1))
+                self.label(f"#{found.id}  {found.score:.0%}", box[0], box[1], colour, _INK)
+
+    def caption(self, text: str) -> None:
+        self.label(text, 0, self._canvas.size[1], _INK, _WHITE)
+
+    def label(self, text: str, left: int, bottom: int, ground: Bgr, ink: Bgr) -> None:
+        letters = _letters(text, self._text)
+        width, height = size_of(letters)
+        left, top = max(min(left, self._canvas.size[0] - width), 0), max(bottom - height, 0)
+        self._canvas.fill((left, top, left + width, top + height), ground)
+        self._canvas.stencil(left, top, letters, ink)
+
+    def _layer(self, values: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
+        scene = self._result.maps.scene
+        if np.array_equal(scene, self._fractions):
+            return values
+        return project(values, scene, self._fractions, (_LAYER_SIDE, _LAYER_SIDE), interpolation)
+
+    def _placed(self, box: Box) -> Box:
+        left, top, right, bottom = self._view
+        shifted = np.subtract(box, (left, top) * 2) / ((right - left, bottom - top) * 2)
+        return to_pixels(shifted, self._canvas.size)
+
+    def _outline(self, box: Box, colour: Bgr, line: int) -> None:
+        left, top, right, bottom = box
+        self._canvas.fill((left, top, right, top + line), colour)
+        self._canvas.fill((left, bottom - line, right, bottom), colour)
+        self._canvas.fill((left, top, left + line, bottom), colour)
+        self._canvas.fill((right - line, top, right, bottom), colour)
+
+    def _masks(self) -> None:
+        levels = self._result.mask.view(np.uint8) * np.uint8(255)
+        mask = project(levels, WHOLE, self._fractions, self._canvas.size)
+        for found in self._result.objects:
+            box = self._placed(found.box)
+            part = inside(mask, box)
+            rim = part - cv2.erode(part, np.ones((self._line + 1,) * 2, np.uint8))
+            self._canvas.stencil(box[0], box[1], cv2.max(part // 3, rim), _colour(found.id))
+            part[:] = 0  # Where boxes overlap, paint once.
+
+
+def drawn(image: Array, result: Result, views: Collection[str], roi: Roi) -> Array:
+    """A copy of a BGR image of the whole frame, at any size, with the result on it."""
+    image = image.copy()
+    Overlay(Canvas([image]), result).draw(views, roi)
+    return image
+
+
+def _colour(identity: int) -> Bgr:
+    return _COLOURS[(identity - 1) % len(_COLOURS)]
+
+
+@lru_cache(maxsize=256)
+def _letters(text: str, size: int) -> Array:
+    font, pad = cv2.FontFace("sans"), size // 3
+    width = cv2.getTextSize((0, 0), text, (0, 0), font, size, 500)[2]
+    letters = np.zeros((2 * ((size + 2 * pad) // 2), 2 * (width // 2 + pad + 1)), np.uint8)
+    cv2.putText(letters, text, (pad, pad + round(size * 0.85)), (255,), font, size, 500)
+    return letters

@@ -1,0 +1,1 @@
+"""Frames, sound and time as FFmpeg, Pillow and cameras give and take them."""

@@ -1,0 +1,97 @@
+"""One frame as its source gave it. Other forms are made only when asked for."""
+
+import threading
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from streamsal.core.geometry import Array, Size, size_of
+from streamsal.core.images import as_bgr, shrink
+from streamsal.media.colour import Colour, tone_map
+from streamsal.media.orientation import Orientation
+
+_USUAL_LAYOUTS = ("yuv420p", "yuvj420p", "yuv420p10le")
+_per_thread = threading.local()
+
+
+def planes_of(frame: av.VideoFrame) -> list[Array]:
+    kind = np.dtype(np.uint16 if frame.format.components[0].bits > 8 else np.uint8)
+    planes: tuple[Any, ...] = frame.planes
+    return [
+        np.frombuffer(plane, kind).reshape(-1, plane.line_size // kind.itemsize)[:, : plane.width]
+        for plane in planes
+    ]
+
+
+def _shrunk(frame: av.VideoFrame, size: Size) -> av.VideoFrame:
+    """Plane by plane, OpenCV takes a third of the time that FFmpeg's scaler does."""
+    small = av.VideoFrame(*size, frame.format.name)
+    small.colorspace, small.color_range = frame.colorspace, frame.color_range
+    for given, plane in zip(planes_of(frame), planes_of(small), strict=True):
+        plane[:] = shrink(given, size_of(plane))
+    return small
+
+
+def reformat(frame: av.VideoFrame, purpose: str, **changes: Any) -> av.VideoFrame:
+    """Each purpose keeps its own scaler, as setting one up costs more than running it."""
+    if not hasattr(_per_thread, purpose):
+        setattr(_per_thread, purpose, VideoReformatter())
+    return getattr(_per_thread, purpose).reformat(frame, threads=1, **changes)
+
+
+@dataclass(frozen=True)
+class TrackPacket:
+    """Audio or a subtitle, still compressed, timed like `Frame.stamp`."""
+
+    track: int
+    data: bytes
+    stamp: Fraction
+    duration: Fraction
+
+
+@dataclass
+class Frame:
+    pixels: av.VideoFrame | Array  # as decoded, or upright BGR
+    index: int
+    time: float  # seconds from the first frame
+    stamp: Fraction  # seconds from the start of the recording, which audio may have begun
+    duration: Fraction
+    captured: float | None = None  # on the monotonic clock; live sources only
+    pixel_aspect: Fraction = Fraction(1)  # of the upright frame
+    orientation: Orientation = field(default_factory=Orientation)
+    colour: Colour = field(default_factory=Colour)
+    packets: list[TrackPacket] = field(default_factory=list)  # read since the frame before
+
+    @property
+    def size(self) -> Size:
+        if isinstance(self.pixels, np.ndarray):
+            return size_of(self.pixels)
+        return self.orientation.turned((self.pixels.width, self.pixels.height))
+
+    def image(self, size: Size | None = None) -> Array:
+        """Upright 8-bit BGR, tone-mapped if HDR, at full size or scaled to `size`."""
+        if isinstance(self.pixels, np.ndarray):
+            return shrink(self.pixels, size or self.size)
+        width, height = self.orientation.turned(size or self.size)
+        purpose, method = ("scaled", "AREA") if size else ("full", "BILINEAR")
+        usual = size and self.pixels.format.name in _USUAL_LAYOUTS
+        pixels = _shrunk(self.pixels, (width, height)) if usual else self.pixels
+        bgr = reformat(
+            pixels, purpose, width=width, height=height, format="bgr24", interpolation=method
+        ).to_ndarray()
+        if self.colour.hdr:
+            bgr = tone_map(bgr, self.colour.transfer)
+        return np.ascontiguousarray(self.orientation.upright(bgr))
+
+    def flatten_alpha(self) -> None:
+        """What lies under transparent pixels is arbitrary, and must not be seen."""
+        if isinstance(self.pixels, av.VideoFrame):
+            layout = self.pixels.format
+            if layout.has_palette or any(part.is_alpha for part in layout.components):
+                bgra = reformat(self.pixels, "alpha", format="bgra").to_ndarray()
+                self.pixels = self.orientation.upright(as_bgr(bgra))
+                self.orientation, self.colour = Orientation(), Colour()

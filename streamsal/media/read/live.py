@@ -1,0 +1,116 @@
+"""What makes a source live: it keeps real time, and it comes back after a fault."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from fractions import Fraction
+
+from streamsal.errors import SourceError
+from streamsal.media.frame import Frame
+from streamsal.media.read.base import Frames, Source
+
+_FIRST_WAIT, _LONGEST_WAIT = 0.25, 2.0  # seconds between attempts
+log = logging.getLogger(__name__)
+
+
+class Pace:
+    """Holds frames back to the speed at which they were shot."""
+
+    def __init__(self, wait: Callable[[float], object], patience: float = 1.0) -> None:
+        self._wait, self._patience = wait, patience
+        self._start: float | None = None
+
+    def until(self, moment: float) -> None:
+        now = time.monotonic()
+        if self._start is None or now - self._start - moment > self._patience:
+            self._start = now - moment  # Too far behind to be worth catching up.
+        if self._start + moment > now:
+            self._wait(self._start + moment - now)
+
+
+class Paced(Source):
+    """Delivers a file, or a stream that arrives in segments, as a camera would."""
+
+    def __init__(self, source: Source, stop: threading.Event) -> None:
+        self._source, self._stop = source, stop
+        self.facts = replace(source.facts, live=True)
+
+    def frames(self) -> Frames:
+        pace = Pace(self._stop.wait)
+        with closing(self._source.frames()) as frames:
+            for frame in frames:
+                pace.until(frame.time)
+                frame.captured = time.monotonic()
+                yield frame
+
+
+class TimedOnArrival(Source):
+    """For HTTP MJPEG, which FFmpeg stamps at 25 fps whatever its rate."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self.facts = source, source.facts
+
+    def frames(self) -> Frames:
+        start = None
+        with closing(self._source.frames()) as frames:
+            for frame in frames:
+                now = time.monotonic()
+                start = start or now
+                frame.time = now - start
+                frame.stamp = Fraction(frame.time)
+                yield frame
+
+
+class Reconnecting(Source):
+    """Reopens a source that fails after its first frame. Numbers and time run on across the gap."""
+
+    def __init__(
+        self, source: Source, reopen: Callable[[], Source], stop: threading.Event, limit: float
+    ) -> None:
+        self._source: Source | None = source
+        self._reopen, self._stop, self._limit = reopen, stop, limit
+        self.facts = source.facts
+        self._last: Frame | None = None
+        self._last_arrival = 0.0
+        self._wait = _FIRST_WAIT
+
+    def frames(self) -> Frames:
+        while True:
+            try:
+                source, self._source = self._source or self._reopen(), None
+                yield from self._continued(source)
+                return
+            except SourceError as error:
+                if self._last is None:
+                    raise
+                if self._wait == _FIRST_WAIT:
+                    log.warning("%s. Reconnecting.", error)
+            if self._stop.wait(self._wait) or self._last.time + self._gap() >= self._limit:
+                return
+            self._wait = min(2 * self._wait, _LONGEST_WAIT)
+
+    def _gap(self) -> float:
+        return time.monotonic() - self._last_arrival
+
+    def _continued(self, source: Source) -> Frames:
+        before, gap, shift = self._last, 0.0, Fraction(0)
+        codecs = [[track.codec for track in s.facts.tracks] for s in (self, source)]
+        with closing(source.frames()) as frames:
+            for frame in frames:
+                if before:
+                    if not frame.index:
+                        gap, self._wait = self._gap(), _FIRST_WAIT
+                        shift = before.stamp + Fraction(gap) - frame.stamp
+                        log.info("%s is back after %.1f s.", self.facts.name, gap)
+                    frame.index += before.index + 1
+                    frame.time += before.time + gap
+                    frame.stamp += shift
+                    packets = frame.packets if codecs[0] == codecs[1] else []
+                    frame.packets = [replace(p, stamp=p.stamp + shift) for p in packets]
+                if frame.time >= self._limit:
+                    return
+                self._last, self._last_arrival = frame, time.monotonic()
+                yield frame

@@ -1,0 +1,1 @@
+"""Which part of each frame a reframed clip shows."""

@@ -1,0 +1,65 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from programs import printed, run
+
+
+def python(code, **environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=90, env=os.environ | environment
+    )
+
+
+def fake_opencv(source):
+    Path("fake").mkdir()
+    Path("fake/cv2.py").write_text(source)
+    return str(Path("fake").absolute())
+
+
+def test_with_no_display_lines_go_to_standard_output(clip):
+    assert len(printed(run(clip))) == 25
+    refused = run(clip, "--show")
+    assert refused.returncode == 1 and "no display" in refused.stderr
+
+
+def test_a_dead_display_does_not_abort(clip):
+    done = run(clip, "--show", env=os.environ | {"DISPLAY": ":4093"})
+    assert done.returncode == 1 and "check DISPLAY" in done.stderr
+
+
+def test_a_missing_libgl_gets_the_remedy(clip):
+    broken = fake_opencv("raise ImportError('libGL.so.1: cannot open shared object file')")
+    done = run(clip, env=os.environ | {"PYTHONPATH": broken})
+    assert done.returncode == 1 and "apt install libgl1" in done.stderr
+
+
+def test_a_headless_opencv_gets_the_remedy():
+    headless = fake_opencv(
+        "def namedWindow(name): raise Exception('The function is not implemented')"
+    )
+    code = "from streamsal.core.host import window_problem; print(window_problem())"
+    assert "is headless" in python(code, PYTHONPATH=headless, DISPLAY=":4093").stdout
+
+
+def test_importing_av_first_works_but_for_the_window(clip, display):
+    done = python(
+        f"import av, streamsal as s; print(s.process({str(clip)!r}).frames);"
+        f"s.process({str(clip)!r}, outputs=s.Outputs(show=True))"
+    )
+    assert done.stdout == "25\n" and "import cv2 first" in done.stderr
+
+
+def test_kernels_run_with_nowhere_to_cache():
+    code = (
+        "import logging, numpy; logging.basicConfig(level='INFO');"
+        "from streamsal.analysis.saliency.contrast import contrast;"
+        "print(contrast(numpy.ones((8, 8, 3), 'f4')).max().round(6))"
+    )
+    Path("file").touch()  # Root can write anywhere, except below a file.
+    done = python(
+        code, NUMBA_CACHE_DIR="file/cache", NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator"
+    )
+    assert done.stdout == "0.0\n" and "Set NUMBA_CACHE_DIR" in done.stderr
