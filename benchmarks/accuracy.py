@@ -7,12 +7,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 from common import ROOT, davis_masks, davis_videos, duts_check, heading, in_parallel, options, row
-from fit_fusion import fit_video, still_rows, video_rows
+from fit_fusion import CUES, fit_video, still_rows, video_rows
 from measures import our_map, our_video_score, photo_scores, video_score
 from opencv_peer import outline
 
 from streamsal import Config
-from streamsal.analysis.belief.learned import CUES
 from streamsal.analysis.detector import warm_up
 
 FOLDS = 5

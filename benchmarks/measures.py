@@ -9,7 +9,7 @@ from common import box_of, davis_masks, duts_check, in_parallel
 from py_sod_metrics import MAE, Fmeasure
 
 import streamsal
-from streamsal.core.geometry import inside, overlap, working_size
+from streamsal.core.geometry import inside, overlap
 from streamsal.media.read.media import Media
 
 warnings.filterwarnings("ignore", "This class will be removed")
@@ -47,14 +47,11 @@ def video_score(video, found):
 
 
 def our_video_score(video, config):
-    """J, box IoU, and CPU milliseconds a frame less decoding and the downscale."""
+    """J, box IoU, and CPU milliseconds a frame less decoding."""
     detector, costs, found = streamsal.Detector(config), [], []
     for frame in Media(video, rough=config.decoder.skip_loop_filter).frames():
-        picture = frame.image(working_size(frame.size, config.grid.side))
         start = time.thread_time()
-        plan = detector.plan(picture, frame.time)
-        seen = detector.observer.observe(plan)
-        result = detector.conclude(plan, seen, frame.index, frame.size, frame.image)
+        result = detector.analyse(frame)
         costs.append(time.thread_time() - start)
         found.append((result.mask, result.objects[0].box if result.objects else None))
     return *video_score(video, found), 1000 * np.mean(costs)

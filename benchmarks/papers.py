@@ -7,9 +7,9 @@ from fit_placement import fit
 
 from streamsal import Config, Detector
 from streamsal.analysis.detector import warm_up
-from streamsal.analysis.saliency.bayes import bayes
-from streamsal.analysis.saliency.colour import quantise, to_lab
-from streamsal.analysis.saliency.contrast import contrast, rough_mask
+from streamsal.analysis.pixels.bayes import bayes
+from streamsal.analysis.pixels.colour import quantise, to_lab
+from streamsal.analysis.pixels.contrast import contrast, rough_mask
 from streamsal.core.geometry import inside, size_of, with_area
 
 PAPERS = Config.preset("papers")
@@ -33,7 +33,7 @@ def precision_recall_f(photo, mask, config, histograms):
     """Their Eq. 10–12: the detected regions against the labelled box."""
     detector = Detector(config, photo=True)
     if histograms is not None:
-        detector.observer.histograms = histograms
+        detector.measurer.histograms = histograms
     found = detector.update(cv2.imread(str(photo))).mask
     in_box = inside(found, box_of(cv2.imread(str(mask), 0) > 127))
     precision, recall = in_box.sum() / max(found.sum(), 1), in_box.sum() / max(in_box.size, 1)

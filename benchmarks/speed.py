@@ -134,11 +134,11 @@ def analysis(given):
             image = frame.to_ndarray(format="bgr24")
             for index, detector in enumerate(detectors):
                 start = time.thread_time()
-                picture = shrink(
-                    image, working_size((frame.width, frame.height), detector.grid_side)
+                small = shrink(
+                    image, working_size((frame.width, frame.height), detector.config.grid.side)
                 )
                 middle = time.thread_time()
-                detector.update(picture, frame.time)
+                detector.update(small, frame.time)
                 spent[index] += time.thread_time() - middle
                 spent[2] += (middle - start) * (index == 0)
         row(f"{height}p{rate}", *(1000 * total / 240 for total in spent))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from streamsal.analysis.detector import Detector
 from streamsal.config import Config
-from streamsal.core.geometry import Array, working_size
+from streamsal.core.geometry import Array
 from streamsal.errors import UsageError
 from streamsal.media.read.media import Media
 from streamsal.media.read.request import SourceLike, as_target, stem_of
@@ -28,9 +28,7 @@ def detect(image: Array | str | os.PathLike[str], config: Config | None = None) 
     with closing(media.frames()) as frames:
         # Reading a photo to its end is what reports damage.
         frame = [*frames][0] if media.facts.photo else next(frames)  # noqa: RUF015
-    size = working_size(frame.size, detector.grid_side, float(frame.pixel_aspect))
-    plan = detector.plan(frame.image(size), 0.0)
-    return detector.conclude(plan, detector.observer.observe(plan), 0, frame.size, frame.image)
+    return detector.analyse(frame)
 
 
 def stream(

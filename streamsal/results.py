@@ -2,13 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import cv2
 import numpy as np
 
-from streamsal.core.geometry import Array, Box, Size, inside, to_pixels
+from streamsal.core.arrays import (
+    BgrImage,
+    Floats,
+    FractionalBox,
+    GreyImage,
+    Labels,
+    Map,
+    Mask,
+)
+from streamsal.core.geometry import Box, Size, inside, to_pixels
 from streamsal.core.upscale import upscale
 
 
@@ -21,14 +30,14 @@ class SalientObject:
 
 @dataclass(frozen=True)
 class Maps:
-    """The small maps behind a result. They cover `scene`: the frame less any black bars."""
+    """The small maps behind a result. They cover `active`: the frame less any black bars."""
 
-    scene: Array  # a box in fractions of the frame
-    colours: Array  # BGR uint8
-    saliency: Array  # float32, 0 to 1
-    owners: Array  # int32: the id of the object at each cell, or 0
-    protection: Array  # float32, 0 to 1: how much an encoder should spare each cell
-    regions: Callable[[], Array]  # int32: the last keyframe's regions, carried to this frame
+    active: FractionalBox  # a box in fractions of the frame
+    thumbnail: BgrImage  # BGR uint8
+    saliency: Map  # float32, 0 to 1
+    owners: Labels  # int32: the id of the object at each cell, or 0
+    owned_at: Floats  # the `time` at which each cell was last part of an object
+    regions: Callable[[], Labels]  # int32: the last keyframe's regions, carried to this frame
 
 
 @dataclass(eq=False)
@@ -43,7 +52,7 @@ class Result:
     cut: bool
     objects: tuple[SalientObject, ...]
     maps: Maps = field(repr=False)
-    load_image: Callable[[], Array] = field(repr=False)
+    load_image: Callable[[], BgrImage] = field(repr=False)
     latency_ms: float | None = None
     crop: Box | None = None
     source: str | None = None
@@ -53,22 +62,22 @@ class Result:
         return self.width, self.height
 
     @cached_property
-    def image(self) -> Array:
+    def image(self) -> BgrImage:
         """The upright frame: (height, width, 3) BGR uint8."""
         return self.load_image()
 
     @cached_property
-    def saliency(self) -> Array:
+    def saliency(self) -> Map:
         """(height, width) float32, 0 to 1."""
         return self.saliency_levels * np.float32(1 / 255)
 
     @cached_property
-    def saliency_levels(self) -> Array:
+    def saliency_levels(self) -> GreyImage:
         """The saliency as (height, width) uint8."""
         return self._at_full_size(self.maps.saliency)
 
     @cached_property
-    def mask(self) -> Array:
+    def mask(self) -> Mask:
         """(height, width) bool: the pixels of all objects."""
         mask = np.zeros((self.height, self.width), bool)
         if self.objects:
@@ -80,6 +89,10 @@ class Result:
             for found in self.objects:
                 np.greater(inside(levels, found.box), 127, out=inside(mask, found.box))
         return mask
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A decoder's frame cannot be pickled, so its pixels travel instead."""
+        return vars(self) | {"load_image": partial(np.asarray, self.image)}
 
     def to_dict(self) -> dict[str, Any]:
         """The frame's JSON line."""
@@ -101,9 +114,9 @@ class Result:
             ],
         } | {key: value for key, value in optional.items() if value is not None}
 
-    def _at_full_size(self, values: Array) -> Array:
-        left, top, right, bottom = scene = to_pixels(self.maps.scene, self.size)
-        levels = upscale(values, self.maps.colours, inside(self.image, scene))
-        if scene == (0, 0, *self.size):
+    def _at_full_size(self, values: Map) -> GreyImage:
+        left, top, right, bottom = active = to_pixels(self.maps.active, self.size)
+        levels = upscale(values, self.maps.thumbnail, inside(self.image, active))
+        if active == (0, 0, *self.size):
             return levels
         return np.pad(levels, [(top, self.height - bottom), (left, self.width - right)])

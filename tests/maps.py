@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from hypothesis import strategies as st
 
+from streamsal.analysis.pixels.colour import to_lab
 from streamsal.analysis.regions.graph import RegionGraph
 from streamsal.analysis.regions.segment import segment
-from streamsal.analysis.saliency.colour import to_lab
 
 
 @st.composite

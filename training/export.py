@@ -9,7 +9,7 @@ import torch
 from network import FoldedConv
 from onnx import TensorProto, helper, numpy_helper
 
-SHIPPED = Path(__file__).parent.parent / "streamsal" / "fitted" / "prior.onnx"
+SHIPPED = Path(__file__).parent.parent / "streamsal" / "fitted" / "network.onnx"
 
 
 class FineMap(torch.nn.Module):

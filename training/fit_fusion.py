@@ -2,7 +2,7 @@
 
 python training/fit_fusion.py DATA
 
-Video weights come from `davis-train`, with held-out photos and empty scenes added as video
+Video weights come from `davis-train`, with held-out photos and empty actives added as video
 frames that have no motion: DAVIS alone always has one subject, and it always moves. Photo
 weights come from the held-out photos of `duts-train`.
 """
@@ -17,10 +17,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from streamsal import Config, Detector
-from streamsal.analysis.belief.learned import CUES
-from streamsal.core.geometry import inside, size_of, to_pixels, working_size
+from streamsal.core.geometry import inside, size_of, to_pixels
 from streamsal.media.read.media import Media
 
+CUES = list(vars(Config().fusion))
 PIXELS = 400  # sampled from each frame
 STILL_SHARE = 0.25  # of the weight in the video fit
 ENTROPY = 0.05
@@ -32,9 +32,9 @@ PHOTO_CUES = ("bias", "network", "second_look", "regions", "contrast", "bayes")
 
 def sample(detector, result, mask, random, photo=False):
     """Rows of cues, truth and weight. Errors count against the subject's size, as they do in J."""
-    cues = detector.belief.cues
-    scene = inside(mask, to_pixels(result.maps.scene, size_of(mask)))
-    truth = cv2.resize(scene, size_of(cues[0]), interpolation=cv2.INTER_AREA).ravel() > 127
+    cues = np.stack([detector.shot.cues[name] for name in CUES])
+    active = inside(mask, to_pixels(result.maps.active, size_of(mask)))
+    truth = cv2.resize(active, size_of(cues[0]), interpolation=cv2.INTER_AREA).ravel() > 127
     weight = np.full(truth.size, 1 / max(truth.mean(), 0.01) if truth.any() else 10.0)
     weight[truth] *= 1 if photo else MISS_COST
     if len(result.objects) > 1:  # Only one subject is labelled, which does not make others wrong.
@@ -47,9 +47,7 @@ def sample(detector, result, mask, random, photo=False):
 def video_rows(video, config):
     detector, random, rows = Detector(config), np.random.default_rng(0), []
     for frame in Media(video).frames():
-        result = detector.update(
-            frame.image(working_size(frame.size, config.grid.side)), frame.time
-        )
+        result = detector.analyse(frame)
         mask = cv2.imread(
             str(video.parent.parent / "masks" / video.stem / f"{frame.index:05}.png"), 0
         )

@@ -1,125 +1,135 @@
-"""Composes saliency, regions and tracking. No threads and no I/O."""
+"""One frame's way through the analysis: prepare, measure, fuse, extract, track."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 
 import cv2
 import numpy as np
 
-from streamsal.analysis.belief.learned import LearnedBelief
-from streamsal.analysis.belief.published import PublishedBelief
-from streamsal.analysis.observation import Observation, Observer
-from streamsal.analysis.tracking.keyframes import Plan, Scheduler
-from streamsal.analysis.tracking.sightings import Sighting, sight
+from streamsal.analysis.measure import MeasuredFrame, Measurer
+from streamsal.analysis.methods.learned import LearnedMethod
+from streamsal.analysis.methods.method import Method
+from streamsal.analysis.methods.published import PublishedMethod
+from streamsal.analysis.prepare.frames import ArrayFrame, PreparedFrame, SourceFrame
+from streamsal.analysis.prepare.schedule import Scheduler
+from streamsal.analysis.shot import Shot
+from streamsal.analysis.tracking.detections import Detection, detections_in
 from streamsal.analysis.tracking.tracks import Tracker
 from streamsal.config import Config
-from streamsal.core.geometry import Array, Size, size_of, to_pixels, working_size
-from streamsal.core.images import as_bgr, checked, shrink
+from streamsal.core.arrays import (
+    Raster,
+)
+from streamsal.core.geometry import to_pixels
+from streamsal.core.images import checked
 from streamsal.errors import UsageError
 from streamsal.results import Maps, Result, SalientObject
 
-_DEFAULT_STEP = 1 / 30
-_SURE_SCORE = 0.85  # Below this, the background keeps part of its protection.
+_DEFAULT_STEP = 1 / 30  # seconds
 
 
 class Detector:
     """Finds and follows the subjects of one video. Give it the frames in order.
 
-    `update` is `plan`, `observer.observe` and `conclude` in a row. The pipeline calls the same
-    three from its reader, its workers and its ordered stage. With `photo`, a frame gets the
-    finer and slower look that suits a single picture.
+    With `photo`, a frame gets the finer and slower look that suits a single image.
     """
 
     def __init__(self, config: Config | None = None, *, photo: bool = False) -> None:
         self.config = config = config or Config()
-        self.grid_side = config.grid.photo_side if photo else config.grid.side
-        self.observer = Observer(config, photo)
-        kind = LearnedBelief if config.prior.enabled else PublishedBelief
-        self.belief = kind(config, self.observer, photo)
-        self.plan = Scheduler(config.keyframes).plan
-        self._tracker = Tracker(config.objects)
+        grid_side = config.grid.photo_side if photo else config.grid.side
+        self.measurer = Measurer(config, photo)
+        self.prepare = Scheduler(config.keyframes, grid_side).prepare
+        self.measure = self.measurer.measure
+        self.shot: Shot | None = None
+        kind = LearnedMethod if config.prior.enabled else PublishedMethod
+        self._method: Method = kind(self.measurer)
+        self._ids = count(1)
         self._last: Result | None = None
 
-    def update(self, image: Array, time: float | None = None) -> Result:
+    def update(self, image: Raster, time: float | None = None) -> Result:
         """The result for the next frame: BGR, BGRA or grey; uint8, uint16, or floats in 0–1.
 
         `time` is in seconds; without it, frames are 1/30 s apart. The result refers to `image`,
         so read its `mask` or `saliency` before drawing on the array or reusing it.
         """
-        size, last = size_of(image := checked(image)), self._last
+        last = self._last
         if time is None:
             time = last.time + _DEFAULT_STEP if last else 0.0
         if not math.isfinite(time):
             raise UsageError(f"time must be a number of seconds, not {time}")
-        picture = shrink(as_bgr(image), working_size(size, self.grid_side))
-        plan = self.plan(picture, float(time))
-        index = last.frame + 1 if last else 0
-        return self.conclude(plan, self.observer.observe(plan), index, size, lambda: as_bgr(image))
+        return self.analyse(ArrayFrame(checked(image), last.frame + 1 if last else 0, float(time)))
 
-    def conclude(
-        self,
-        plan: Plan,
-        seen: Observation | None,
-        index: int,
-        size: Size,
-        load_image: Callable[[], Array],
-    ) -> Result:
-        if seen is None:
-            assert self._last is not None
-            self._tracker.hold(plan.time)
-            keyframe, maps = False, replace(self._last.maps, colours=plan.colours)
+    def analyse(self, frame: SourceFrame) -> Result:
+        """The pipeline runs these three steps on its reader, its workers and its ordered stage."""
+        return self.conclude(self.measure(self.prepare(frame)))
+
+    def conclude(self, frame: MeasuredFrame | PreparedFrame) -> Result:
+        """The steps that need the frames before: fuse, extract and track."""
+        if isinstance(frame, PreparedFrame):
+            return self._repeat(frame)
+        shot, time = self._shot_of(frame), frame.prepared.time
+        self._method.follow(frame, shot)
+        detections = self._detect(frame, shot)
+        if not frame.keyframe and (
+            shot.tracker.is_lost(detections) or self._method.senses_newcomer(shot)
+        ):
+            self.measurer.make_keyframe(frame)
+            detections = self._detect(frame, shot)
+        (shot.tracker.match if frame.keyframe else shot.tracker.follow)(detections, time)
+        return self._report(frame.prepared, shot, self._maps(frame, shot), bool(frame.keyframe))
+
+    def _shot_of(self, frame: MeasuredFrame) -> Shot:
+        if self.shot and not frame.prepared.new_shot:
+            self.shot.advance(frame)
+        elif self.shot and frame.prepared.reshaped:
+            self.shot = Shot(frame, self._method.weights, self.shot.tracker)
         else:
-            keyframe = self._locate(seen)
-            maps = self._maps(plan)
-        objects = tuple(
-            SalientObject(track.id, to_pixels(track.steady.box, size), track.score)
-            for track in self._tracker.visible
-        )
-        self._last = Result(index, plan.time, *size, keyframe, plan.cut, objects, maps, load_image)
-        return self._last
+            self.shot = Shot(frame, self._method.weights, Tracker(self.config.objects, self._ids))
+        return self.shot
 
-    def _locate(self, seen: Observation) -> bool:
-        """Brings the belief and the tracks up to this frame; True if that took a keyframe."""
-        belief, tracker, plan = self.belief, self._tracker, seen.plan
-        if plan.cut or (self._last and plan.time < self._last.time):
-            tracker.reset()
-        belief.advance(seen)
-        if seen.survey is None:
-            belief.track(seen)
-            sightings = self._sightings(seen)
-            if not (tracker.is_lost(sightings) or belief.senses_newcomer()):
-                tracker.follow(sightings, plan.time)
-                return False
-        belief.refresh(seen, seen.survey or self.observer.survey(seen))
-        tracker.match(self._sightings(seen), plan.time)
-        return True
+    def _detect(self, frame: MeasuredFrame, shot: Shot) -> list[Detection]:
+        self._method.fuse(frame, shot)
+        self._method.extract(frame, shot)
+        active = frame.prepared.active
+        return detections_in(shot.labels, shot.saliency, shot.motion, frame.flow, frame.lab, active)
 
-    def _sightings(self, seen: Observation) -> list[Sighting]:
-        belief = self.belief
-        return sight(
-            belief.labels, belief.saliency, belief.motion, seen.flow, seen.lab, seen.plan.scene
-        )
+    def _repeat(self, frame: PreparedFrame) -> Result:
+        assert self.shot and self._last
+        self.shot.tracker.hold(frame.time)
+        maps = replace(self._last.maps, thumbnail=frame.thumbnail)
+        return self._report(frame, self.shot, maps, keyframe=False)
 
-    def _maps(self, plan: Plan) -> Maps:
-        belief = self.belief
-        ids = np.zeros(belief.labels.max() + 1, np.int32)
-        for track in self._tracker.visible:
+    def _maps(self, frame: MeasuredFrame, shot: Shot) -> Maps:
+        ids = np.zeros(shot.labels.max() + 1, np.int32)
+        for track in shot.tracker.visible:
             ids[track.last.label] = track.id
-        owners = ids.take(belief.labels)
-        protection = self._protection(plan, owners)
-        return Maps(plan.scene, plan.colours, belief.saliency, owners, protection, belief.regions())
+        owners, prepared = ids.take(shot.labels), frame.prepared
+        shot.owned_at = np.where(owners, shot.time, shot.owned_at)
+        return Maps(
+            prepared.active,
+            prepared.thumbnail,
+            shot.saliency,
+            owners,
+            shot.owned_at,
+            shot.regions(),
+        )
 
-    def _protection(self, plan: Plan, owners: Array) -> Array:
-        """Comes at once and goes slowly, so that an encoder's quality does not pump."""
-        score = max((track.score for track in self._tracker.visible), default=0)
-        doubt = min(max((_SURE_SCORE - score) / (_SURE_SCORE - 0.5), 0), 1)
-        suspected = np.clip(self.belief.saliency * 2.5 - 0.25, doubt, 1)
-        protection = np.maximum(suspected, owners > 0)
-        if self._last and plan.previous_grey is not None and (release := self.config.roi.release):
-            faded = self._last.maps.protection - (plan.time - self._last.time) / release
-            protection = cv2.max(protection, faded)
-        return protection
+    def _report(self, frame: PreparedFrame, shot: Shot, maps: Maps, keyframe: bool) -> Result:
+        objects = tuple(
+            SalientObject(track.id, to_pixels(track.steady.box, frame.size), track.score)
+            for track in shot.tracker.visible
+        )
+        self._last = Result(
+            frame.index,
+            frame.time,
+            *frame.size,
+            keyframe,
+            frame.cut,
+            objects,
+            maps,
+            frame.load_image,
+        )
+        return self._last
 
 
 def warm_up(config: Config) -> None:

@@ -5,18 +5,20 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsal.core.arrays import FractionalBox, Raster
+
 Array: TypeAlias = NDArray[Any]
 Size: TypeAlias = tuple[int, int]  # width, height
 Box: TypeAlias = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
 
 MAX_SIDE = 16384
 MAX_PIXELS = 2**27
-PICTURE_SCALE = 3  # The working picture, which the network reads, is this much finer than the grid.
-_WORKING_MULTIPLE = 2 * PICTURE_SCALE  # FFmpeg converts even sizes to BGR much faster.
+WORKING_SCALE = 3  # The working image, which the network reads, is this much finer than the grid.
+_WORKING_MULTIPLE = 2 * WORKING_SCALE  # FFmpeg converts even sizes to BGR much faster.
 _MAX_ASPECT = 6.0  # Thinner frames are stretched: flow and windows need some rows to work on.
 
 
-def size_of(image: Array) -> Size:
+def size_of(image: Raster) -> Size:
     return image.shape[1], image.shape[0]
 
 
@@ -35,14 +37,14 @@ def with_area(aspect: float, side: float, multiple: int = 1) -> Size:
 
 def working_size(size: Size, grid_side: int, pixel_aspect: float = 1.0) -> Size:
     """The size that frames are scaled to for analysis. A working size is its own working size."""
-    side, (width, height) = grid_side * PICTURE_SCALE, size
+    side, (width, height) = grid_side * WORKING_SCALE, size
     fits = abs(width * height / side**2 - 1) < 0.05 and max(size) < 1.1 * _MAX_ASPECT * min(size)
     if fits and pixel_aspect == 1 and width % _WORKING_MULTIPLE == height % _WORKING_MULTIPLE == 0:
         return size
     return with_area(width * pixel_aspect / height, side, _WORKING_MULTIPLE)
 
 
-def to_pixels(fractions: Array, size: Size) -> Box:
+def to_pixels(fractions: FractionalBox, size: Size) -> Box:
     """A box given in fractions of a frame as whole pixels: inside the frame and never empty."""
     width, height = size
     x0, y0, x1, y1 = fractions.tolist()
@@ -52,11 +54,11 @@ def to_pixels(fractions: Array, size: Size) -> Box:
     return left, top, right, min(max(round(y1 * height), top + 1), height)
 
 
-def to_fractions(box: Box, size: Size) -> Array:
+def to_fractions(box: Box, size: Size) -> FractionalBox:
     return np.divide(box, size * 2)
 
 
-def inside(image: Array, box: Box) -> Array:
+def inside(image: Raster, box: Box) -> Raster:
     return image[box[1] : box[3], box[0] : box[2]]
 
 

@@ -3,14 +3,20 @@
 import cv2
 import numpy as np
 
-from streamsal.core.geometry import PICTURE_SCALE, Array, Size, size_of, size_problem
+from streamsal.core.arrays import (
+    BgrImage,
+    GreyImage,
+    Integers,
+    Raster,
+)
+from streamsal.core.geometry import WORKING_SCALE, Size, size_of, size_problem
 from streamsal.core.kernel import kernel
 from streamsal.errors import UsageError
 
 _BACKDROP = 128  # Behind transparency: neither a black nor a white cut-out vanishes on grey.
 
 
-def checked(image: Array) -> Array:
+def checked(image: Raster) -> Raster:
     if not isinstance(image, np.ndarray):
         raise UsageError(f"an image must be a NumPy array, not {type(image).__name__}")
     if image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)) or not image.size:
@@ -22,7 +28,7 @@ def checked(image: Array) -> Array:
     return image
 
 
-def as_bgr(image: Array) -> Array:
+def as_bgr(image: Raster) -> BgrImage:
     """(h, w, 3) uint8 from grey, BGR or BGRA."""
     if image.dtype == np.uint16:
         image = (image >> 8).astype(np.uint8)
@@ -41,7 +47,7 @@ def as_bgr(image: Array) -> Array:
     return cv2.blendLinear(colours, np.full_like(colours, _BACKDROP), opacity, 1 - opacity)
 
 
-def shrink(image: Array, size: Size) -> Array:
+def shrink(image: Raster, size: Size) -> Raster:
     """Resizes without aliasing. OpenCV halves far faster than it averages by any other factor."""
     width, height = size
     if size_of(image) == size:
@@ -51,26 +57,26 @@ def shrink(image: Array, size: Size) -> Array:
     return cv2.resize(image, size)
 
 
-def to_grid(picture: Array) -> Array:
-    """A working picture averaged down to the grid, several times faster than by INTER_AREA."""
-    rows, columns = (side // PICTURE_SCALE for side in picture.shape[:2])
+def to_grid(image: Raster) -> BgrImage:
+    """A working image averaged down to the grid, several times faster than by INTER_AREA."""
+    rows, columns = (side // WORKING_SCALE for side in image.shape[:2])
     grid = np.empty((rows, columns, 3), np.uint8)
-    lines = np.require(picture, requirements=["C", "W"]).reshape(len(picture), -1)
+    lines = np.require(image, requirements=["C", "W"]).reshape(len(image), -1)
     _average(lines, np.empty(lines.shape[1], np.uint16), grid)
     return grid
 
 
 @kernel
-def _average(lines: Array, sums: Array, grid: Array) -> None:
+def _average(lines: GreyImage, sums: Integers, grid: BgrImage) -> None:
     for row in range(grid.shape[0]):
         for x in range(len(sums)):
             sums[x] = 0
-        for line in range(PICTURE_SCALE * row, PICTURE_SCALE * (row + 1)):
+        for line in range(WORKING_SCALE * row, WORKING_SCALE * (row + 1)):
             for x in range(len(sums)):
                 sums[x] += lines[line, x]
         for column in range(grid.shape[1]):
             for c in range(3):
-                total = PICTURE_SCALE**2 // 2
-                for step in range(PICTURE_SCALE):
-                    total += sums[3 * (PICTURE_SCALE * column + step) + c]
-                grid[row, column, c] = total // PICTURE_SCALE**2
+                total = WORKING_SCALE**2 // 2
+                for step in range(WORKING_SCALE):
+                    total += sums[3 * (WORKING_SCALE * column + step) + c]
+                grid[row, column, c] = total // WORKING_SCALE**2

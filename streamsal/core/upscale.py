@@ -3,7 +3,15 @@
 import cv2
 import numpy as np
 
-from streamsal.core.geometry import Array, size_of
+from streamsal.core.arrays import (
+    BgrImage,
+    Floats,
+    GreyImage,
+    Integers,
+    Map,
+    Mask,
+)
+from streamsal.core.geometry import size_of
 from streamsal.core.kernel import kernel
 
 _COLOUR_SIGMA = 40.0  # in summed absolute BGR difference
@@ -12,8 +20,8 @@ _FLAT = 24  # A map that varies less than this around a cell has no edge to plac
 _LIKENESS = (np.exp(-np.arange(766) / _COLOUR_SIGMA) + 1e-3).astype(np.float32)
 
 
-def upscale(values: Array, colours: Array, image: Array) -> Array:
-    """`values` (h, w) in 0–1, seen on `colours` (h, w, 3), as uint8 at the size of `image`.
+def upscale(values: Map, thumbnail: BgrImage, image: BgrImage) -> GreyImage:
+    """`values` (h, w) in 0–1, seen on `thumbnail` (h, w, 3), as uint8 at the size of `image`.
 
     Near the map's edges, a pixel takes the mean of the 3×3 cells around it, weighted by
     nearness and by likeness in colour. Elsewhere plain interpolation gives the same for less.
@@ -24,7 +32,7 @@ def upscale(values: Array, colours: Array, image: Array) -> Array:
     edges = cv2.morphologyEx(levels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _FLAT
     _follow_edges(
         cv2.copyMakeBorder(levels, 1, 1, 1, 1, cv2.BORDER_REPLICATE),
-        cv2.copyMakeBorder(colours, 1, 1, 1, 1, cv2.BORDER_REPLICATE),
+        cv2.copyMakeBorder(thumbnail, 1, 1, 1, 1, cv2.BORDER_REPLICATE),
         edges,
         np.require(image, requirements=["C", "W"]),
         *_cells_along(height, levels.shape[0]),
@@ -34,7 +42,7 @@ def upscale(values: Array, colours: Array, image: Array) -> Array:
     return scaled
 
 
-def _cells_along(pixels: int, cells: int) -> tuple[Array, Array]:
+def _cells_along(pixels: int, cells: int) -> tuple[Integers, Floats]:
     """The first pixel of each cell, and each pixel's nearness to the three cells around it."""
     position = (np.arange(pixels) + 0.5) * cells / pixels
     distance = (position % 1)[:, None] - np.array([-0.5, 0.5, 1.5])
@@ -44,15 +52,15 @@ def _cells_along(pixels: int, cells: int) -> tuple[Array, Array]:
 
 @kernel
 def _follow_edges(
-    levels: Array,
-    colours: Array,
-    edges: Array,
-    image: Array,
-    first_y: Array,
-    near_y: Array,
-    first_x: Array,
-    near_x: Array,
-    out: Array,
+    levels: GreyImage,
+    thumbnail: BgrImage,
+    edges: Mask,
+    image: BgrImage,
+    first_y: Integers,
+    near_y: Floats,
+    first_x: Integers,
+    near_x: Floats,
+    out: GreyImage,
 ) -> None:
     for row in range(edges.shape[0]):
         for column in range(edges.shape[1]):
@@ -65,7 +73,7 @@ def _follow_edges(
                         for j in range(3):
                             unlike = np.int32(0)
                             for c in range(3):
-                                cell = np.int32(colours[row + i, column + j, c])
+                                cell = np.int32(thumbnail[row + i, column + j, c])
                                 unlike += abs(cell - np.int32(image[y, x, c]))
                             weight = near_y[y, i] * near_x[x, j] * _LIKENESS[unlike]
                             total += weight * levels[row + i, column + j]

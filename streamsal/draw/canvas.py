@@ -7,7 +7,13 @@ import av
 import cv2
 import numpy as np
 
-from streamsal.core.geometry import Array, Box, size_of
+from streamsal.core.arrays import (
+    BgrImage,
+    Floats,
+    GreyImage,
+    Plane,
+)
+from streamsal.core.geometry import Box, size_of
 from streamsal.media.colour import BT709, BT2020, FULL, HLG, PQ, Colour
 from streamsal.media.frame import planes_of
 
@@ -17,7 +23,7 @@ _REFERENCE_WHITE = {PQ: 0.58, HLG: 0.75}  # Full signal would glare on an HDR sc
 
 
 class Canvas:
-    def __init__(self, planes: list[Array], from_bgr: Array | None = None) -> None:
+    def __init__(self, planes: list[Plane], from_bgr: Floats | None = None) -> None:
         self._planes, self._from_bgr = planes, from_bgr
         self.size = size_of(planes[0])
 
@@ -29,7 +35,7 @@ class Canvas:
         for part, value in zip(self._parts(box), self._values(colour), strict=True):
             part[:] = value
 
-    def stencil(self, left: int, top: int, alpha: Array, colour: Bgr) -> None:
+    def stencil(self, left: int, top: int, alpha: GreyImage, colour: Bgr) -> None:
         """Paints through `alpha` (uint8), whose top left corner must lie on the canvas."""
         alpha = alpha[: self.size[1] - top, : self.size[0] - left]
         parts = self._parts((left, top, left + alpha.shape[1], top + alpha.shape[0]))
@@ -39,7 +45,7 @@ class Canvas:
                 weights = weights[..., None] if part.ndim == 3 else weights
                 part[:] = part + (value.astype(np.float32) - part) * weights + 0.5
 
-    def mix(self, layer: Array, opacity: float, interpolation: int = cv2.INTER_LINEAR) -> None:
+    def mix(self, layer: BgrImage, opacity: float, interpolation: int = cv2.INTER_LINEAR) -> None:
         """Lays a small BGR image over the whole canvas."""
         layers = [layer]
         if self._from_bgr is not None:
@@ -50,19 +56,19 @@ class Canvas:
             large = cv2.resize(small, size_of(plane), interpolation=interpolation)
             cv2.addWeighted(plane, 1 - opacity, large, opacity, 0, dst=plane)
 
-    def _parts(self, box: Box) -> list[Array]:
+    def _parts(self, box: Box) -> list[Plane]:
         left, top, right, bottom = (max(edge, 0) for edge in box)
         steps = zip(self._planes, (1, 2, 2), strict=False)
         return [plane[top // n : -(-bottom // n), left // n : -(-right // n)] for plane, n in steps]
 
-    def _values(self, colour: Bgr) -> Array:
+    def _values(self, colour: Bgr) -> Floats:
         if self._from_bgr is None:
             return np.array([colour])
         return np.rint(self._from_bgr @ (*colour, 1))
 
 
 @cache
-def _yuv_matrix(colour: Colour) -> Array:
+def _yuv_matrix(colour: Colour) -> Floats:
     """(3, 4): from 8-bit BGR and a constant 1 to the frame's own Y, U and V."""
     blue, red = _LUMA_SHARES.get(colour.matrix, (0.114, 0.299))
     luma = np.array([blue, 1 - blue - red, red])

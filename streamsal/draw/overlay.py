@@ -7,7 +7,12 @@ import cv2
 import numpy as np
 
 from streamsal.config import Roi
-from streamsal.core.geometry import Array, Box, inside, size_of, to_fractions, to_pixels
+from streamsal.core.arrays import (
+    BgrImage,
+    GreyImage,
+    Raster,
+)
+from streamsal.core.geometry import Box, inside, size_of, to_fractions, to_pixels
 from streamsal.core.projection import WHOLE, project
 from streamsal.draw.canvas import Bgr, Canvas
 from streamsal.results import Result
@@ -38,8 +43,8 @@ class Overlay:
     def draw(self, views: Collection[str], roi: Roi) -> None:
         result, canvas = self._result, self._canvas
         if "regions" in views:
-            colours = _REGION_COLOURS[result.maps.regions() % len(_REGION_COLOURS)]
-            canvas.mix(self._layer(colours, cv2.INTER_NEAREST), 0.5, cv2.INTER_NEAREST)
+            tints = _REGION_COLOURS[result.maps.regions() % len(_REGION_COLOURS)]
+            canvas.mix(self._layer(tints, cv2.INTER_NEAREST), 0.5, cv2.INTER_NEAREST)
         if "heat" in views:
             levels = self._layer(cv2.convertScaleAbs(result.maps.saliency, alpha=255))
             canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), 0.55)
@@ -67,11 +72,11 @@ class Overlay:
         self._canvas.fill((left, top, left + width, top + height), ground)
         self._canvas.stencil(left, top, letters, ink)
 
-    def _layer(self, values: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
-        scene = self._result.maps.scene
-        if np.array_equal(scene, self._fractions):
+    def _layer(self, values: Raster, interpolation: int = cv2.INTER_LINEAR) -> Raster:
+        active = self._result.maps.active
+        if np.array_equal(active, self._fractions):
             return values
-        return project(values, scene, self._fractions, (_LAYER_SIDE, _LAYER_SIDE), interpolation)
+        return project(values, active, self._fractions, (_LAYER_SIDE, _LAYER_SIDE), interpolation)
 
     def _placed(self, box: Box) -> Box:
         left, top, right, bottom = self._view
@@ -96,7 +101,7 @@ class Overlay:
             part[:] = 0  # Where boxes overlap, paint once.
 
 
-def drawn(image: Array, result: Result, views: Collection[str], roi: Roi) -> Array:
+def drawn(image: BgrImage, result: Result, views: Collection[str], roi: Roi) -> BgrImage:
     """A copy of a BGR image of the whole frame, at any size, with the result on it."""
     image = image.copy()
     Overlay(Canvas([image]), result).draw(views, roi)
@@ -108,7 +113,7 @@ def _colour(identity: int) -> Bgr:
 
 
 @lru_cache(maxsize=256)
-def _letters(text: str, size: int) -> Array:
+def _letters(text: str, size: int) -> GreyImage:
     font, pad = cv2.FontFace("sans"), size // 3
     width = cv2.getTextSize((0, 0), text, (0, 0), font, size, 500)[2]
     letters = np.zeros((2 * ((size + 2 * pad) // 2), 2 * (width // 2 + pad + 1)), np.uint8)

@@ -16,9 +16,8 @@ from typing import Any, Self, TypeAlias, TypeVar
 import cv2
 
 from streamsal.analysis.detector import Detector, warm_up
-from streamsal.analysis.observation import Observation
-from streamsal.analysis.tracking.keyframes import Plan
-from streamsal.core.geometry import working_size
+from streamsal.analysis.measure import MeasuredFrame
+from streamsal.analysis.prepare.frames import PreparedFrame
 from streamsal.media.frame import Frame
 from streamsal.media.read.base import Facts, Source
 from streamsal.media.read.opening import open_source
@@ -32,7 +31,8 @@ from streamsal.reframe.follow import reframed
 from streamsal.results import Result
 
 Item = TypeVar("Item")
-Planned: TypeAlias = tuple[Frame, Plan, Future[Observation | None]]
+Measured: TypeAlias = MeasuredFrame | PreparedFrame
+Dispatched: TypeAlias = tuple[Frame, Future[Measured]]
 Done: TypeAlias = tuple[Frame, Result]
 
 _DEPTH = 10  # Longer than the gap between keyframes, so that their cost evens out.
@@ -171,8 +171,8 @@ class Stream:
             newest = self._stage("reader", self._read(source), 1, _keep_packets)
             results = self._stage("ordered stage", self._analyse(newest), 1, _keep_news)
             return self._stage("writer", self._write(results), 1, _keep_cut)
-        planned = self._stage("reader", self._dispatch(source), _DEPTH + self._job.threads)
-        results = self._stage("ordered stage", self._conclude(planned), _DEPTH)
+        dispatched = self._stage("reader", self._dispatch(source), _DEPTH + self._job.threads)
+        results = self._stage("ordered stage", self._conclude(dispatched), _DEPTH)
         return self._stage("writer", self._write(results), 2)
 
     def _read(self, source: Source) -> Generator[Frame, None, None]:
@@ -184,41 +184,38 @@ class Stream:
                     return
                 yield frame
 
-    def _plan(self, frame: Frame) -> Plan:
+    def _prepare(self, frame: Frame) -> PreparedFrame:
         with self._clock.timing("reader"):
-            size = working_size(frame.size, self._detector.grid_side, float(frame.pixel_aspect))
-            return self._detector.plan(frame.image(size), frame.time)
+            return self._detector.prepare(frame)
 
-    def _observe(self, plan: Plan) -> Observation | None:
+    def _measure(self, frame: PreparedFrame) -> Measured:
         with self._clock.timing("stage workers"):
-            return self._detector.observer.observe(plan)
+            return self._detector.measure(frame)
 
-    def _result(self, frame: Frame, plan: Plan, seen: Observation | None) -> Done:
+    def _result(self, frame: Frame, measured: Measured) -> Done:
         with self._clock.timing("ordered stage"):
-            result = self._detector.conclude(plan, seen, frame.index, frame.size, frame.image)
+            result = self._detector.conclude(measured)
         result.source = self._job.label
         if frame.captured is not None:
             result.latency_ms = 1000 * (time.monotonic() - frame.captured)
         return frame, result
 
-    def _dispatch(self, source: Source) -> Generator[Planned, None, None]:
+    def _dispatch(self, source: Source) -> Generator[Dispatched, None, None]:
         with closing(self._read(source)) as frames:
             for frame in frames:
-                plan = self._plan(frame)
-                yield frame, plan, self._pool.submit(self._observe, plan)
+                yield frame, self._pool.submit(self._measure, self._prepare(frame))
 
-    def _conclude(self, planned: Iterable[Planned]) -> Generator[Done, None, None]:
-        for frame, plan, future in planned:
+    def _conclude(self, dispatched: Iterable[Dispatched]) -> Generator[Done, None, None]:
+        for frame, future in dispatched:
             try:
-                seen = future.result()
+                measured = future.result()
             except CancelledError:
                 raise Stopped from None
-            yield self._result(frame, plan, seen)
+            yield self._result(frame, measured)
 
     def _analyse(self, frames: Iterable[Frame]) -> Generator[Done, None, None]:
         for frame in frames:
-            plan = self._plan(frame)
-            yield self._result(frame, plan, self._observe(plan))
+            yield self._result(frame, self._measure(self._prepare(frame)))
 
     def _write(self, results: Iterable[Done]) -> Generator[Done, None, None]:
         job, stats = self._job, self._stats

@@ -121,7 +121,7 @@ def _keeping_most(result: Result, length: int) -> tuple[float, float]:
     columns = cv2.reduce(
         (maps.owners == result.objects[0].id).astype(np.float32), 0, cv2.REDUCE_SUM
     )
-    edges = np.linspace(maps.scene[0], maps.scene[2], columns.size + 1) * result.width
+    edges = np.linspace(maps.active[0], maps.active[2], columns.size + 1) * result.width
     totals = np.concatenate([[0], np.cumsum(columns)])
     starts = np.linspace(0, result.width - length, 256)
     kept = np.interp(starts + length, edges, totals) - np.interp(starts, edges, totals)

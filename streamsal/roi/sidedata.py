@@ -9,13 +9,16 @@ from collections.abc import Iterator
 import av
 import numpy as np
 
-from streamsal.core.geometry import Array, Box
+from streamsal.core.arrays import (
+    QpMap,
+)
+from streamsal.core.geometry import Box
 from streamsal.errors import UsageError
 from streamsal.media.filters import chain, layout_of
 from streamsal.roi.qpmap import BLOCK
 
 
-def attach_roi(frame: av.VideoFrame, offsets: Array) -> av.VideoFrame:
+def attach_roi(frame: av.VideoFrame, offsets: QpMap) -> av.VideoFrame:
     """The frame with a `qp_map` attached. Call it last: `reformat` does not rescale the map."""
     needed = -(-frame.height // BLOCK), -(-frame.width // BLOCK)
     if offsets.shape != needed:
@@ -35,7 +38,7 @@ def attach_roi(frame: av.VideoFrame, offsets: Array) -> av.VideoFrame:
     return graph.vpull()
 
 
-def rectangles(offsets: Array) -> Iterator[tuple[Box, int]]:
+def rectangles(offsets: QpMap) -> Iterator[tuple[Box, int]]:
     """Boxes of blocks, lowest offset first.
 
     The first rectangle wins an overlap, so each level need only cover all that is no higher,

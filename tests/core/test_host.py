@@ -55,7 +55,7 @@ def test_importing_av_first_works_but_for_the_window(clip, display):
 def test_kernels_run_with_nowhere_to_cache():
     code = (
         "import logging, numpy; logging.basicConfig(level='INFO');"
-        "from streamsal.analysis.saliency.contrast import contrast;"
+        "from streamsal.analysis.pixels.contrast import contrast;"
         "print(contrast(numpy.ones((8, 8, 3), 'f4')).max().round(6))"
     )
     Path("file").touch()  # Root can write anywhere, except below a file.

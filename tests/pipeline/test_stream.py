@@ -59,9 +59,9 @@ def test_break_without_a_with_block_stops_too():
 @pytest.mark.parametrize(
     "stage",
     [
-        "sources.media.Media._frame",
-        "observation.Observer.observe",
-        "detector.Detector.conclude",
+        "media.read.media.Media._frame",
+        "analysis.measure.Measurer.measure",
+        "analysis.detector.Detector.conclude",
         "outputs.records.JsonLines.record",
     ],
 )

@@ -3,28 +3,31 @@
 import numpy as np
 
 from streamsal.analysis.regions.segment import root
-from streamsal.core.geometry import Array
+from streamsal.core.arrays import (
+    Floats,
+    Integers,
+)
 from streamsal.core.kernel import kernel
 
 
-def cluster_boxes(colours: Array, boxes: Array, threshold: float) -> Array:
+def cluster_boxes(means: Floats, boxes: Integers, threshold: float) -> Integers:
     """(count, 4): the box around each region's cluster.
 
-    Clusters are the connected parts of the graph that joins mean `colours` (count, 3) closer
+    Clusters are the connected parts of the graph that joins `means` in Lab (count, 3) closer
     than `threshold`.
     """
     around = boxes.copy()
-    _cluster(colours, float(threshold), np.arange(len(boxes), dtype=np.int32), around)
+    _cluster(means, float(threshold), np.arange(len(boxes), dtype=np.int32), around)
     return around
 
 
 @kernel
-def _cluster(colours: Array, threshold: float, parents: Array, boxes: Array) -> None:
+def _cluster(means: Floats, threshold: float, parents: Integers, boxes: Integers) -> None:
     for first in range(len(parents)):
         for second in range(first):
             squared = 0.0
             for c in range(3):
-                difference = colours[first, c] - colours[second, c]
+                difference = means[first, c] - means[second, c]
                 squared += difference * difference
             if squared < threshold * threshold:
                 a, b = root(parents, first), root(parents, second)

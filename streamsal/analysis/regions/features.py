@@ -6,7 +6,12 @@ from streamsal.analysis.regions.cluster import cluster_boxes
 from streamsal.analysis.regions.graph import RegionGraph
 from streamsal.analysis.regions.placement import placement
 from streamsal.config import Regions
-from streamsal.core.geometry import Array
+from streamsal.core.arrays import (
+    Floats,
+    Integers,
+    Labels,
+    LabImage,
+)
 from streamsal.core.kernel import kernel
 
 SURROUND = 35 / 400  # The paper's 35 pixels, on its photos 400 wide.
@@ -14,17 +19,17 @@ BACKGROUND_SHARE = 0.7
 
 
 def region_saliency(
-    graph: RegionGraph, lab: Array, bins: Array, settings: Regions, histograms: Array
-) -> Array:
+    graph: RegionGraph, lab: LabImage, bins: Labels, settings: Regions, histograms: Floats
+) -> Floats:
     """Eq. 7 before its last scaling: the weighted sum of both features, each from 0 to 1."""
-    colours = np.column_stack([graph.means(lab[..., channel]) for channel in range(3)])
-    clusters = cluster_boxes(colours, graph.boxes, settings.cluster_threshold)
+    means = np.column_stack([graph.means(lab[..., channel]) for channel in range(3)])
+    clusters = cluster_boxes(means, graph.boxes, settings.cluster_threshold)
     surround = stretched(centre_surround(graph, bins, clusters))
     distribution = stretched(colour_distribution(graph, clusters, histograms))
     return settings.surround_weight * surround + settings.distribution_weight * distribution
 
 
-def centre_surround(graph: RegionGraph, bins: Array, clusters: Array) -> Array:
+def centre_surround(graph: RegionGraph, bins: Labels, clusters: Integers) -> Floats:
     """Eq. 3: the distance between the colour histograms of a region and of the band around it.
 
     A region whose cluster spans more than 0.7 of the frame is background, and gets 0.
@@ -39,14 +44,14 @@ def centre_surround(graph: RegionGraph, bins: Array, clusters: Array) -> Array:
     return np.linalg.norm(shares[:, 0] - shares[:, 1], axis=1)
 
 
-def colour_distribution(graph: RegionGraph, clusters: Array, histograms: Array) -> Array:
+def colour_distribution(graph: RegionGraph, clusters: Integers, histograms: Floats) -> Floats:
     """Eq. 4–6: the lesser of a region's placement and its cluster's."""
     values = np.empty(graph.count)
     _lesser_placement(graph.boxes, clusters, *graph.shape, histograms, values)
     return values
 
 
-def stretched(values: Array) -> Array:
+def stretched(values: Floats) -> Floats:
     """Min–max scaled to 0–1; all 0 if the values are equal."""
     low = values.min()
     return (values - low) / max(float(values.max() - low), 1e-9)
@@ -54,7 +59,7 @@ def stretched(values: Array) -> Array:
 
 @kernel
 def _lesser_placement(
-    boxes: Array, clusters: Array, height: int, width: int, histograms: Array, values: Array
+    boxes: Integers, clusters: Integers, height: int, width: int, histograms: Floats, values: Floats
 ) -> None:
     for region in range(len(values)):
         own = placement(boxes[region], height, width, histograms)
@@ -63,7 +68,13 @@ def _lesser_placement(
 
 @kernel
 def _count_colours(
-    labels: Array, bins: Array, boxes: Array, wanted: Array, reach: int, sums: Array, counts: Array
+    labels: Labels,
+    bins: Labels,
+    boxes: Integers,
+    wanted: Integers,
+    reach: int,
+    sums: Integers,
+    counts: Floats,
 ) -> None:
     height, width = labels.shape
     for region in wanted:

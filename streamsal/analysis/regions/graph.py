@@ -2,12 +2,18 @@
 
 import numpy as np
 
-from streamsal.core.geometry import Array
+from streamsal.core.arrays import (
+    Flags,
+    Floats,
+    Integers,
+    Labels,
+    Raster,
+)
 from streamsal.core.kernel import kernel
 
 
 class RegionGraph:
-    def __init__(self, labels: Array) -> None:
+    def __init__(self, labels: Labels) -> None:
         self.labels = labels
         self.shape: tuple[int, int] = labels.shape[0], labels.shape[1]
         self.count = int(labels.max()) + 1
@@ -15,24 +21,32 @@ class RegionGraph:
         self.boxes = np.zeros((self.count, 4), np.int64)  # the papers' MinRect
         self.boxes[:, :2] = labels.size
         self.adjacent = np.zeros((self.count, self.count), bool)
-        _survey(labels, self.areas, self.boxes, self.adjacent)
+        _describe(labels, self.areas, self.boxes, self.adjacent)
 
-    def means(self, values: Array) -> Array:
+    def means(self, values: Raster) -> Floats:
         """Each region's mean of an (h, w) map."""
         totals = np.bincount(self.labels.ravel(), values.ravel(), self.count)
         return totals / np.maximum(self.areas, 1)
 
-    def paint(self, values: Array) -> Array:
+    def paint(self, values: Raster) -> Raster:
         """An (h, w) map from one value a region."""
         return values.take(self.labels)
 
+    def number(self, collections: list[Flags]) -> Labels:
+        """Labels from 1 for collections of regions, and 0 for the rest."""
+        numbers = np.zeros(self.count, np.int32)
+        for number, members in enumerate(collections, 1):
+            numbers[members] = number
+        return self.paint(numbers)
 
-def enclosing(boxes: Array) -> Array:
+
+def enclosing(boxes: Integers) -> Integers:
+    """The box around all of `boxes` (count, 4)."""
     return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
 
 
 @kernel
-def _survey(labels: Array, areas: Array, boxes: Array, adjacent: Array) -> None:
+def _describe(labels: Labels, areas: Integers, boxes: Integers, adjacent: Flags) -> None:
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
             here = labels[y, x]

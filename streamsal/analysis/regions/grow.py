@@ -6,7 +6,11 @@ import numpy as np
 
 from streamsal.analysis.regions.graph import RegionGraph, enclosing
 from streamsal.analysis.regions.placement import BINS, placement
-from streamsal.core.geometry import Array
+from streamsal.core.arrays import (
+    Flags,
+    Floats,
+    Integers,
+)
 from streamsal.core.kernel import kernel
 
 _BEST_COLLECTIONS = 4
@@ -24,10 +28,10 @@ class Grower:
     def __init__(
         self,
         graph: RegionGraph,
-        adjacent: Array,
-        histograms: Array,
+        adjacent: Flags,
+        histograms: Floats,
         power: float = 1.0,
-        masses: Array | None = None,
+        masses: Floats | None = None,
     ) -> None:
         weighed = masses is not None
         masses = masses if masses is not None else np.zeros(graph.count)
@@ -37,7 +41,7 @@ class Grower:
         _measure_each(*self._terms, alone)
         self._order = np.argsort(-alone, kind="stable")
 
-    def grow(self, seed: int, candidates: Array) -> tuple[Array, float]:
+    def grow(self, seed: int, candidates: Flags) -> tuple[Flags, float]:
         """The collection as a mask over the regions, and its SOM."""
         members, touching = np.zeros((2, len(candidates)), bool)
         order = self._order[candidates[self._order]]
@@ -46,8 +50,8 @@ class Grower:
 
 
 def published_objects(
-    graph: RegionGraph, saliency: Array, eligible: Array, histograms: Array, most: int, grow: bool
-) -> list[Array]:
+    graph: RegionGraph, saliency: Floats, eligible: Flags, histograms: Floats, most: int, grow: bool
+) -> list[Flags]:
     """Sections 3.3.2–3: the collection, or the combination of up to `most`, with the best SOM."""
     average = np.average(saliency, weights=graph.areas)
     candidates = eligible & (saliency >= average) & (saliency > 0)
@@ -68,7 +72,7 @@ def published_objects(
     return max(choices, key=lambda choice: choice[1])[0] if choices else []
 
 
-def salient_objects(graph: RegionGraph, saliency: Array, most: int, grow: bool) -> list[Array]:
+def salient_objects(graph: RegionGraph, saliency: Floats, most: int, grow: bool) -> list[Flags]:
     """Up to `most` collections, where `saliency` is a probability and region 0 is background.
 
     Subjects in video are small and roam, so placement is flat and the SOM is weighed by
@@ -83,7 +87,7 @@ def salient_objects(graph: RegionGraph, saliency: Array, most: int, grow: bool) 
     near = reaches & reaches.T
     grower = Grower(graph, near, np.ones((2, BINS)), _AGGREGATION_POWER, masses)
     free = masses > 0
-    found: list[Array] = []
+    found: list[Flags] = []
     for seed in np.argsort(-masses, kind="stable"):
         if free[seed] and saliency[seed] >= _SEED_SALIENCY:
             members, _ = grower.grow(int(seed), free & grow)
@@ -97,27 +101,33 @@ def salient_objects(graph: RegionGraph, saliency: Array, most: int, grow: bool) 
 
 @kernel
 def _measure(
-    box: Array, covered: int, mass: float, power: float, height: int, width: int, histograms: Array
+    box: Integers,
+    covered: int,
+    mass: float,
+    power: float,
+    height: int,
+    width: int,
+    histograms: Floats,
 ) -> float:
     aggregation = covered / max((box[2] - box[0]) * (box[3] - box[1]), 1)
     return placement(box, height, width, histograms) * aggregation**power * mass
 
 
 @kernel
-def _box_area(box: Array) -> int:
+def _box_area(box: Integers) -> int:
     return (box[2] - box[0]) * (box[3] - box[1])
 
 
 @kernel
 def _measure_each(
-    boxes: Array,
-    masses: Array,
+    boxes: Integers,
+    masses: Floats,
     weighed: bool,
     power: float,
     height: int,
     width: int,
-    histograms: Array,
-    out: Array,
+    histograms: Floats,
+    out: Floats,
 ) -> None:
     for region in range(len(out)):
         box, mass = boxes[region], masses[region] if weighed else 1.0
@@ -130,18 +140,18 @@ def _measure_each(
 @kernel
 def _grow(
     seed: int,
-    order: Array,
-    adjacent: Array,
-    boxes: Array,
-    masses: Array,
+    order: Integers,
+    adjacent: Flags,
+    boxes: Integers,
+    masses: Floats,
     weighed: bool,
     power: float,
     height: int,
     width: int,
-    histograms: Array,
-    scratch: Array,
-    touching: Array,
-    members: Array,
+    histograms: Floats,
+    scratch: Integers,
+    touching: Flags,
+    members: Flags,
 ) -> float:
     box, trial = scratch[0], scratch[1]
     for side in range(4):

@@ -5,7 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from streamsal.core.geometry import Array
+from streamsal.core.arrays import (
+    Floats,
+    Integers,
+)
 from streamsal.core.host import bundled
 from streamsal.core.kernel import kernel
 
@@ -13,7 +16,7 @@ BINS = 20
 
 
 @cache
-def fitted_histograms() -> Array:
+def fitted_histograms() -> Floats:
     """(2, BINS): areaSaliency and positionSaliency, from `training/fit_placement.py`."""
     fitted = json.loads(bundled("fitted/placement.json").read_text())
     return np.array([fitted["area"], fitted["position"]])
@@ -31,7 +34,7 @@ def placement_bins(
 
 
 @kernel
-def placement(box: Array, height: int, width: int, histograms: Array) -> float:
+def placement(box: Integers, height: int, width: int, histograms: Floats) -> float:
     """areaSaliency × positionSaliency."""
     area, position = placement_bins(box[0], box[1], box[2], box[3], height, width)
     return histograms[0, area] * histograms[1, position]

@@ -2,14 +2,20 @@
 
 import numpy as np
 
-from streamsal.core.geometry import Array
+from streamsal.core.arrays import (
+    Floats,
+    Integers,
+    Labels,
+    LabImage,
+    Mask,
+)
 from streamsal.core.kernel import kernel
 
 STEPS = 16  # Edges are weighed in sixteenths of a Lab unit, which lets a radix sort order them.
 _NO_EDGE = 65535
 
 
-def segment(lab: Array, scale: float, min_pixels: int) -> Array:
+def segment(lab: LabImage, scale: float, min_pixels: int) -> Labels:
     """(h, w) int32 labels, numbered from 0 in raster order.
 
     Edges join 4-neighbours and are taken lightest first, ties in raster order. One merges two
@@ -27,21 +33,21 @@ def segment(lab: Array, scale: float, min_pixels: int) -> Array:
     return _numbered(parents, (height, width))
 
 
-def split(labels: Array, mask: Array) -> Array:
+def split(labels: Labels, mask: Mask) -> Labels:
     """Cuts regions along the outline of `mask`: its connected pieces from 1, the rest 0."""
     parents = np.arange(labels.size + 1, dtype=np.int32)
     _join_pieces(labels, mask, parents)
     return _numbered(parents, (-1,))[1:].reshape(labels.shape)
 
 
-def _numbered(parents: Array, shape: tuple[int, ...]) -> Array:
-    labels = np.empty_like(parents)
+def _numbered(parents: Integers, shape: tuple[int, ...]) -> Labels:
+    labels = np.empty(len(parents), np.int32)
     _number_roots(parents, np.zeros_like(parents), labels)
     return labels.reshape(shape)
 
 
 @kernel
-def root(parents: Array, node: int) -> int:
+def root(parents: Integers, node: int) -> int:
     while parents[node] != node:
         parents[node] = parents[parents[node]]
         node = parents[node]
@@ -49,7 +55,7 @@ def root(parents: Array, node: int) -> int:
 
 
 @kernel
-def _weigh_edges(lab: Array, weights: Array) -> None:
+def _weigh_edges(lab: LabImage, weights: Integers) -> None:
     height, width = lab.shape[:2]
     for down in range(2):
         for y in range(height - down):
@@ -63,14 +69,14 @@ def _weigh_edges(lab: Array, weights: Array) -> None:
 
 @kernel
 def _merge(
-    order: Array,
-    weights: Array,
+    order: Integers,
+    weights: Integers,
     width: int,
     scale: float,
     min_pixels: int,
-    parents: Array,
-    sizes: Array,
-    limits: Array,
+    parents: Integers,
+    sizes: Integers,
+    limits: Floats,
 ) -> None:
     waiting = len(order)
     for tidying in range(2):
@@ -97,7 +103,7 @@ def _merge(
 
 
 @kernel
-def _join_pieces(labels: Array, mask: Array, parents: Array) -> None:
+def _join_pieces(labels: Labels, mask: Mask, parents: Integers) -> None:
     height, width = labels.shape
     for y in range(height):
         for x in range(width):
@@ -112,7 +118,7 @@ def _join_pieces(labels: Array, mask: Array, parents: Array) -> None:
 
 
 @kernel
-def _number_roots(parents: Array, numbers: Array, labels: Array) -> None:
+def _number_roots(parents: Integers, numbers: Integers, labels: Labels) -> None:
     count = 0
     for node in range(len(parents)):
         top = root(parents, node)

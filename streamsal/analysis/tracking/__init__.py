@@ -1,1 +1,1 @@
-"""Time: when to look afresh, and how objects keep their identity in between."""
+"""How objects keep their identity, and their boxes stay steady."""

@@ -1,41 +1,39 @@
 """A box that holds still with a still subject and does not trail a moving one."""
 
-import math
-
 import numpy as np
 
-from streamsal.core.geometry import Array
+from streamsal.core.arrays import (
+    FractionalBox,
+)
+from streamsal.core.smoothing import blend
 
 _DEAD_ZONE = 0.012  # share of the frame, plus the next as a share of the box
 _DEAD_ZONE_OF_BOX = 0.03
 _STILL_SPEED = 0.015  # frames a second
-_FOLLOW_TIME = 0.018  # seconds
+_BORDER = 0.002  # share of the frame
+_VELOCITY_TIME = 0.15  # seconds
+_FOLLOW_TIME = 0.018
 _GLIDE_TIME = 0.07  # the same for errors so small that they may be only the grid's rounding
 _ROUNDING = (0.005, 0.02)  # shares of the frame
-
-
-def blend(elapsed: float, time_constant: float) -> float:
-    """The weight of a new value in a running mean, whatever the frame rate."""
-    return 1 - math.exp(-elapsed / time_constant)
 
 
 class SteadyBox:
     """The flow moves the box, so that smoothing what remains adds no lag."""
 
-    def __init__(self, box: Array) -> None:
+    def __init__(self, box: FractionalBox) -> None:
         self.box = box
         self.velocity = np.zeros(4)
         self._settling = np.zeros(4, bool)  # edges on their way to a new resting place
 
-    def follow(self, seen: Array, step: Array, elapsed: float) -> None:
-        self.velocity += blend(elapsed, 0.15) * (step / elapsed - self.velocity)
+    def follow(self, found: FractionalBox, step: FractionalBox, elapsed: float) -> None:
+        self.velocity += blend(elapsed, _VELOCITY_TIME) * (step / elapsed - self.velocity)
         if np.abs(self.velocity).max() > _STILL_SPEED:
             # An edge at the frame's border stays there while the subject passes through it.
-            self.box = self.box + step * ((seen > 0.002) & (seen < 0.998))
+            self.box = self.box + step * ((found > _BORDER) & (found < 1 - _BORDER))
             self._settling[:] = True
         else:
-            zone = _DEAD_ZONE + _DEAD_ZONE_OF_BOX * (seen[[2, 3, 2, 3]] - seen[[0, 1, 0, 1]])
-            self._settling = np.abs(seen - self.box) > np.where(self._settling, zone / 4, zone)
-        error = seen - self.box
+            zone = _DEAD_ZONE + _DEAD_ZONE_OF_BOX * (found[[2, 3, 2, 3]] - found[[0, 1, 0, 1]])
+            self._settling = np.abs(found - self.box) > np.where(self._settling, zone / 4, zone)
+        error = found - self.box
         gains = blend(elapsed, _GLIDE_TIME), blend(elapsed, _FOLLOW_TIME)
         self.box = self.box + self._settling * np.interp(np.abs(error), _ROUNDING, gains) * error

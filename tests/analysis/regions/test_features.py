@@ -3,10 +3,10 @@ import numpy as np
 from hypothesis import given
 from maps import area_of, box_of, graph_of, labs
 
+from streamsal.analysis.pixels.colour import quantise
 from streamsal.analysis.regions.cluster import cluster_boxes
 from streamsal.analysis.regions.features import SURROUND, centre_surround, colour_distribution
 from streamsal.analysis.regions.placement import fitted_histograms
-from streamsal.analysis.saliency.colour import quantise
 
 
 def naive_placement(box, shape):

@@ -1,35 +1,37 @@
+from itertools import count
+
 import numpy as np
 
-from streamsal.analysis.tracking.sightings import Sighting, reclaim, sight
+from streamsal.analysis.tracking.detections import Detection, detections_in, reclaim
 from streamsal.analysis.tracking.tracks import Tracker
 from streamsal.config import Objects
 
 
-def seen(label, left, area=0.05, lightness=50):
+def found(label, left, area=0.05, lightness=50):
     box = np.array([left, 0.3, left + 0.2, 0.7])
-    return Sighting(label, box, np.zeros(4), area, 0.95, 0, np.array([lightness, 0, 0]))
+    return Detection(label, box, np.zeros(4), area, 0.95, 0, np.array([lightness, 0, 0]))
 
 
 def ids_after(*keyframes):
-    tracker = Tracker(Objects())
-    for step, sightings in enumerate(keyframes):
-        tracker.match(sightings, step * 0.2)
+    tracker = Tracker(Objects(), count(1))
+    for step, detections in enumerate(keyframes):
+        tracker.match(detections, step * 0.2)
     return [track.id for track in tracker.visible]
 
 
 def test_an_id_survives_a_short_absence_but_is_not_reused_after_a_long_one():
-    assert ids_after([seen(1, 0.1)], [], [], [seen(1, 0.15)]) == [1]
-    assert ids_after([seen(1, 0.1)], *[[]] * 10, [seen(1, 0.1)]) == [2]
+    assert ids_after([found(1, 0.1)], [], [], [found(1, 0.15)]) == [1]
+    assert ids_after([found(1, 0.1)], *[[]] * 10, [found(1, 0.1)]) == [2]
 
 
 def test_something_else_elsewhere_is_another_object():
-    assert ids_after([seen(1, 0.1)], [], [seen(1, 0.7, lightness=95)]) == [2]
+    assert ids_after([found(1, 0.1)], [], [found(1, 0.7, lightness=95)]) == [2]
 
 
 def test_the_main_subject_yields_only_to_a_clearly_better_one():
-    start = [seen(1, 0.1), seen(2, 0.7, 0.04)]
-    assert ids_after(start, *[[seen(1, 0.1), seen(2, 0.7, 0.06)]] * 9) == [1, 2]
-    assert ids_after(start, *[[seen(1, 0.1), seen(2, 0.7, 0.2)]] * 9) == [2, 1]
+    start = [found(1, 0.1), found(2, 0.7, 0.04)]
+    assert ids_after(start, *[[found(1, 0.1), found(2, 0.7, 0.06)]] * 9) == [1, 2]
+    assert ids_after(start, *[[found(1, 0.1), found(2, 0.7, 0.2)]] * 9) == [2, 1]
 
 
 def test_carried_labels_spread_a_little_way_into_what_is_salient():
@@ -38,12 +40,12 @@ def test_carried_labels_spread_a_little_way_into_what_is_salient():
     assert reclaim(labels, salient).tolist() == [[0, 0, 0, 1] + [1] * 12 + [0] * 3]
 
 
-def test_a_sighting_holds_the_box_and_means_of_its_label():
+def test_a_detection_holds_the_box_and_means_of_its_label():
     labels = np.zeros((10, 20), np.int32)
     labels[2:6, 5:15] = 2
     saliency, flow = np.float32(labels / 2), np.full((10, 20, 2), -2, np.float32)
     lab = np.random.default_rng(0).random((10, 20, 3), np.float32)
-    [found] = sight(labels, saliency, saliency / 2, flow, lab, np.array([0, 0, 1.0, 1]))
+    [found] = detections_in(labels, saliency, saliency / 2, flow, lab, np.array([0, 0, 1.0, 1]))
     # Between cell centres, saliency falls to a quarter at a quarter of a cell past the label.
     np.testing.assert_allclose(found.box * [20, 10, 20, 10], [4.75, 1.75, 15.25, 6.25])
     np.testing.assert_allclose(found.step, [0.1, 0.2] * 2)

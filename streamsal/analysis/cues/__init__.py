@@ -1,0 +1,26 @@
+"""The cues whose weighted sum is the log-odds of saliency, one a file."""
+
+from streamsal.analysis.cues import (
+    bayes,
+    bias,
+    contrast,
+    memory,
+    motion,
+    network,
+    regions,
+    second_look,
+    stillness,
+)
+
+# Within a stage, cues are measured in this order, and each may read those before it.
+CUES = (
+    bias.CUE,
+    motion.CUE,
+    stillness.CUE,
+    contrast.CUE,
+    network.CUE,
+    regions.CUE,
+    memory.CUE,
+    second_look.CUE,
+    bayes.CUE,
+)

@@ -1,0 +1,1 @@
+"""The two ways from a measured frame to saliency and objects: with the network, and without."""

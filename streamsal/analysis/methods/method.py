@@ -1,0 +1,27 @@
+"""What the detector asks of a method."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from streamsal.analysis.measure import MeasuredFrame
+from streamsal.analysis.shot import Shot
+
+
+class Method(Protocol):
+    """Holds settings only. All that it knows of earlier frames is in the shot."""
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        """Of the cues that it keeps maps of, by name."""
+
+    def follow(self, frame: MeasuredFrame, shot: Shot) -> None:
+        """Brings the shot's maps to this frame."""
+
+    def fuse(self, frame: MeasuredFrame, shot: Shot) -> None:
+        """Sets `shot.saliency`."""
+
+    def extract(self, frame: MeasuredFrame, shot: Shot) -> None:
+        """Sets `shot.labels`: grown afresh on a keyframe, and otherwise carried."""
+
+    def senses_newcomer(self, shot: Shot) -> bool:
+        """Whether something that the last keyframe did not find calls for another."""

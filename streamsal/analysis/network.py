@@ -1,0 +1,108 @@
+"""The learned prior: an ONNX network from an RGB image to a map.
+
+Ours has a second input, `motion`, at a quarter of the image's size: zeros, or what moves.
+"""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from streamsal.analysis.pixels.odds import log_odds
+from streamsal.config import Prior
+from streamsal.core.arrays import (
+    BgrImage,
+    Map,
+)
+from streamsal.core.geometry import Size, size_of, with_area
+from streamsal.core.host import bundled
+from streamsal.errors import UsageError
+
+CERTAIN = 6.0  # Log-odds are cut off here, so that other cues can still outvote the network.
+
+
+class Network:
+    """Safe to call from several threads."""
+
+    def __init__(self, settings: Prior) -> None:
+        import onnxruntime  # Here, as `papers` runs without it.
+
+        self._path = Path(settings.model or bundled("fitted/network.onnx"))
+        if not self._path.is_file():
+            raise UsageError(f"{self._path}: no such model file")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # A pool of its own would compete with the pipeline's.
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(
+                str(self._path), options, ["CPUExecutionProvider"]
+            )
+        except Exception:  # onnxruntime's errors share no base class.
+            raise UsageError(f"{self._path}: not an ONNX model that onnxruntime loads") from None
+        inputs = self._session.get_inputs()
+        self._takes_motion = [given.name for given in inputs[1:]] == ["motion"]
+        self._input, self._fixed_size = self._checked(inputs[:1] if self._takes_motion else inputs)
+        self._output = self._session.get_outputs()[0].name
+        levels = (np.arange(256) / 255 - np.c_[list(settings.mean)]) / np.c_[list(settings.std)]
+        self._normalised = levels.astype(np.float32)
+        if settings.model:
+            self.log_odds(np.zeros((64, 64, 3), np.uint8), settings.size, (8, 8))
+
+    def log_odds(
+        self,
+        image: BgrImage,
+        side: int,
+        size: Size,
+        mirrored_too: bool = False,
+        motion: Map | None = None,
+    ) -> Map:
+        """The saliency of a BGR image as a float32 map of `size`; `side` sets the input's area."""
+        width, height = size_of(image)
+        input_size = self._fixed_size or with_area(width / height, side, 32)
+        if width * height > 6 * input_size[0] * input_size[1]:
+            image = cv2.GaussianBlur(image, (3, 3), 0)  # against aliasing
+        image = cv2.resize(image, input_size)
+        motion = np.zeros((1, 1), np.float32) if motion is None else motion
+        motion = cv2.resize(motion, (max(input_size[0] // 4, 1), max(input_size[1] // 4, 1)))
+        odds = self._run(image, motion)
+        if mirrored_too:
+            odds = (odds + self._run(cv2.flip(image, 1), cv2.flip(motion, 1))[:, ::-1]) / 2
+        return np.clip(cv2.resize(odds, size), -CERTAIN, CERTAIN)
+
+    def _run(self, image: BgrImage, motion: Map) -> Map:
+        channels = zip(cv2.split(image)[::-1], self._normalised, strict=True)
+        batch = np.stack([cv2.LUT(channel, table) for channel, table in channels])[None]
+        feed = {self._input: batch} | ({"motion": motion[None, None]} if self._takes_motion else {})
+        try:
+            output = self._session.run([self._output], feed)[0]
+        except Exception:
+            raise UsageError(
+                f"{self._path}: the model fails on an input of shape {batch.shape}; set prior.size"
+            ) from None
+        values = np.nan_to_num(np.squeeze(output).astype(np.float32))
+        if values.ndim != 2:
+            raise UsageError(f"{self._path}: the output has shape {output.shape}, not one map")
+        if values.min() < -1e-3 or values.max() > 1 + 1e-3:
+            return values  # already log-odds
+        return log_odds(np.clip(values, 0, 1), 1e-5)
+
+    def _checked(self, inputs: list[Any]) -> tuple[str, Size | None]:
+        shape = (
+            [side if isinstance(side, int) else None for side in inputs[0].shape] if inputs else []
+        )
+        fits = len(inputs) == 1 and len(shape) == 4 and shape[1] in (3, None)
+        if not fits or inputs[0].type != "tensor(float)":
+            found = ", ".join(f"{given.type} {given.shape}" for given in inputs) or "nothing"
+            raise UsageError(
+                f"{self._path}: the model must take one float32 image of shape "
+                f"[1, 3, height, width], but takes {found}"
+            )
+        return inputs[0].name, (shape[3], shape[2]) if shape[2] and shape[3] else None
+
+
+@lru_cache(maxsize=2)
+def load_network(settings: Prior) -> Network:
+    """Shared between detectors, as loading costs more than a photo does."""
+    return Network(settings)

@@ -1,0 +1,1 @@
+"""Measures of each cell. Arrays in, arrays out: a method a file."""

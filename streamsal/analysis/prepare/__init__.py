@@ -1,0 +1,1 @@
+"""What a frame needs, decided from the images alone: bars, cuts and keyframes."""

@@ -1,1 +1,0 @@
-"""Cues for each pixel: arrays in, arrays out."""
