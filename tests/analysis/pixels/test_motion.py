@@ -1,6 +1,6 @@
 import numpy as np
 
-from streamsal.analysis.flow.dense import positions
+from streamsal.analysis.flow.warp import positions
 from streamsal.analysis.pixels.motion import leftover_motion
 
 
