@@ -38,8 +38,7 @@ class Detector:
         self.config = config = config or Config()
         grid_side = config.grid.photo_side if photo else config.grid.side
         self.measurer = Measurer(config, photo)
-        self.prepare = Scheduler(config.keyframes, grid_side).prepare
-        self.measure = self.measurer.measure
+        self._scheduler = Scheduler(config.keyframes, grid_side)
         self.shot: Shot | None = None
         kind = LearnedMethod if config.prior.enabled else PublishedMethod
         self._method: Method = kind(self.measurer)
@@ -62,6 +61,13 @@ class Detector:
     def analyse(self, frame: SourceFrame) -> Result:
         """The pipeline runs these three steps on its reader, its workers and its ordered stage."""
         return self.conclude(self.measure(self.prepare(frame)))
+
+    def prepare(self, frame: SourceFrame) -> PreparedFrame:
+        return self._scheduler.prepare(frame)
+
+    def measure(self, frame: PreparedFrame) -> MeasuredFrame | PreparedFrame:
+        """Any thread may call this, for any frame. An unchanged one comes back as it is."""
+        return frame if frame.unchanged else self.measurer.measure(frame)
 
     def conclude(self, frame: MeasuredFrame | PreparedFrame) -> Result:
         """The steps that need the frames before: fuse, extract and track."""

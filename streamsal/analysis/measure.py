@@ -53,10 +53,7 @@ class Measurer:
         self.network = load_network(config.prior) if config.prior.enabled else None
         self.histograms = fitted_histograms()
 
-    def measure(self, frame: PreparedFrame) -> MeasuredFrame | PreparedFrame:
-        """An unchanged frame needs no measuring, and comes back as it is."""
-        if frame.unchanged:
-            return frame
+    def measure(self, frame: PreparedFrame) -> MeasuredFrame:
         lab = to_lab(frame.thumbnail)
         if frame.new_shot:
             flow = np.zeros((*frame.grey.shape, 2), np.float32)
