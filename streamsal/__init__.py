@@ -3,10 +3,14 @@
 Names load on first use, so that `--help` and a batch's parent process start without Numba.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
+
+# onnxruntime reports to Microsoft unless this is set when it loads. Child processes inherit it.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
     from streamsal.analysis.detector import Detector as Detector

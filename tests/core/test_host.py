@@ -1,9 +1,14 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from programs import printed, run
+import pytest
+from footage import DEMO
+from programs import need, printed, run
+
+from streamsal.core.host import PACKAGE
 
 
 def python(code, **environment):
@@ -63,3 +68,35 @@ def test_kernels_run_with_nowhere_to_cache():
         code, NUMBA_CACHE_DIR="file/cache", NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator"
     )
     assert done.stdout == "0.0\n" and "Set NUMBA_CACHE_DIR" in done.stderr
+
+
+def test_a_kernel_is_compiled_afresh_when_what_it_imports_changes():
+    shutil.copytree(PACKAGE, "streamsal", ignore=shutil.ignore_patterns("__pycache__", "*.onnx"))
+    header = "from streamsal.core.kernel import kernel\nfrom streamsal.{} import {}\n@kernel\n"
+    Path("streamsal/inner.py").write_text(header.format("limits", "N") + "def inner(): return N")
+    Path("streamsal/outer.py").write_text(
+        header.format("inner", "inner") + "def f(): return inner()"
+    )
+    code = "from streamsal.outer import f; print(f(), len(f.stats.cache_hits))"
+    outputs = []
+    for value in 1, 1, 22:
+        Path("streamsal/limits.py").write_text(f"N = {value}")
+        outputs.append(python(code).stdout)
+    assert outputs == ["1 0\n", "1 1\n", "22 0\n"]
+
+
+def test_a_run_needs_no_network_and_leaves_nothing_at_home(clip):
+    need("unshare")
+    isolated = ["unshare", "--map-root-user", "--net"]
+    if subprocess.run([*isolated, "true"]).returncode:
+        pytest.skip("network namespaces are not allowed here")
+    home = Path("home").absolute()
+    home.mkdir()
+    # onnxruntime also keeps quiet if it sees signs of CI, so nearly nothing is passed on.
+    environment = {k: v for k, v in os.environ.items() if k in ("PATH", "PYTHONPATH")}
+    for sources in [clip], [clip, DEMO]:  # The second runs in a worker process.
+        arguments = *sources, "--jsonl", "-", "--duration", 0.2, "--jobs", 1
+        done = run(*arguments, before=isolated, env=environment | {"HOME": str(home)})
+        assert len(printed(done)) == 5 * len(sources)
+    left = [path.relative_to(home) for path in home.rglob("*")]
+    assert [path for path in left if path.parts[:2] not in [(".cache",), (".cache", "numba")]] == []
