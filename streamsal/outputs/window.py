@@ -52,7 +52,7 @@ class Window:
         deadline = time.monotonic() + seconds
         while self._title and not self.closed:
             remaining = min(round(1000 * (deadline - time.monotonic())), 50)
-            self._press(cv2.waitKey(remaining) if remaining > 0 else cv2.pollKey())
+            self._press(cv2.waitKeyEx(remaining) if remaining > 0 else cv2.pollKey())
             self.closed = self.closed or not self._is_visible()
             if remaining <= 0:
                 break
@@ -72,7 +72,8 @@ class Window:
             return False
 
     def _press(self, code: int) -> None:
-        key = chr(code & 0xFF).lower()
+        # Higher bits are modifiers. Cut to 8 bits, X11's Left arrow would be a Q.
+        key = chr(code & 0xFFFF).lower()
         if key in ("q", chr(_ESCAPE)):
             self.closed = True
         elif key in (" ", "p"):

@@ -50,6 +50,7 @@ def test_a_camera_is_boxed_live_and_keys_work(display, clip):
         time.sleep(0.5)
         paused = screenshot()
         assert np.array_equal(paused, screenshot())
+        xdotool("key", "Left", "Right", "Up", "Down", "Home", "Next", "F1", "Print")
         xdotool("key", "h")
         eventually(lambda: np.abs(screenshot().astype(int) - paused).mean() > 3)
         xdotool("key", "q")
