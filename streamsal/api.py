@@ -1,15 +1,16 @@
 """`detect`, `stream` and `process`."""
 
 import os
+import threading
 from contextlib import closing
-from pathlib import Path
+from dataclasses import replace
 
 from streamsal.analysis.detector import Detector
 from streamsal.config import Config
-from streamsal.core.geometry import Array
+from streamsal.core.arrays import Raster
 from streamsal.errors import UsageError
-from streamsal.media.read.media import Media
-from streamsal.media.read.request import SourceLike, as_target, stem_of
+from streamsal.media.read.opening import open_source
+from streamsal.media.read.request import SourceLike, as_target
 from streamsal.outputs.paths import prepare
 from streamsal.outputs.request import Outputs
 from streamsal.pipeline.job import Job
@@ -19,16 +20,13 @@ from streamsal.pipeline.stream import Stream
 from streamsal.results import Result
 
 
-def detect(image: Array | str | os.PathLike[str], config: Config | None = None) -> Result:
-    """The subjects of one picture: a BGR array, or the path of a photo."""
+def detect(image: Raster | str | os.PathLike[str], config: Config | None = None) -> Result:
+    """The subjects of one image: a BGR array, or the path of a photo."""
     detector = Detector(config, photo=True)
     if not isinstance(image, str | os.PathLike):
         return detector.update(image)
-    media = Media(Path(image))
-    with closing(media.frames()) as frames:
-        # Reading a photo to its end is what reports damage.
-        frame = [*frames][0] if media.facts.photo else next(frames)  # noqa: RUF015
-    return detector.analyse(frame)
+    with closing(open_source(as_target(image), threading.Event()).frames()) as frames:
+        return detector.analyse(next(frames))
 
 
 def stream(
@@ -68,7 +66,7 @@ def _job(
     duration: float | None,
 ) -> Job:
     target = as_target(source)
-    outputs = (outputs or Outputs()).for_stem(stem_of(target))
+    outputs = (outputs or Outputs()).for_source(target)
     job = Job(target, config or Config(), outputs, workers, live, duration)
-    prepare([(job.source, job.outputs)], job.config)
-    return job
+    [permit] = prepare([(job.source, job.outputs)], job.config)
+    return replace(job, permit=permit)

@@ -9,6 +9,7 @@ import av
 import cv2
 import numpy as np
 
+import streamsal
 from streamsal.core.geometry import overlap
 
 ROOT = Path(__file__).parent.parent
@@ -92,6 +93,10 @@ def click_time(path, track=0):
                 if (loud := np.flatnonzero(np.abs(frame.to_ndarray()[0]) > 0.3)).size:
                     return frame.time + loud[0] / frame.rate
     return None
+
+
+def process(source, **outputs):
+    return streamsal.process(source, outputs=streamsal.Outputs(**outputs))
 
 
 def likeness(results, expected):

@@ -1,9 +1,11 @@
 """Real programs and servers, on this machine only."""
 
 import json
+import shlex
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -22,6 +24,12 @@ def need(*programs):
     for program in programs:
         if not shutil.which(program):
             pytest.skip(f"{program} is not installed")
+
+
+def ffmpeg(arguments, *paths):
+    need("ffmpeg")
+    command = ["ffmpeg", "-nostdin", "-v", "error", "-y", *shlex.split(arguments), *paths]
+    subprocess.run(command, check=True)
 
 
 def run(*arguments, before=(), **options):
@@ -70,8 +78,12 @@ def free_port():
 
 
 @contextmanager
-def web_server(handler):
+def web_server(handler, certificate=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield f"127.0.0.1:{server.server_port}"
@@ -82,8 +94,8 @@ def web_server(handler):
 class RtspServer:
     """mediamtx with RTSP and RTMP. The path `locked` is read with reader:sesame."""
 
-    def __init__(self, folder):
-        self.rtsp, self.rtmp = (f"127.0.0.1:{free_port()}" for _ in range(2))
+    def __init__(self, folder, certificate=None):
+        self.rtsp, self.rtmp, self.rtmps = (f"127.0.0.1:{free_port()}" for _ in range(3))
         anyone = [{"action": "publish"}, {"action": "read", "path": "~^(live/|open)"}]
         settings = {
             "rtspAddress": self.rtsp,
@@ -95,6 +107,9 @@ class RtspServer:
                 {"user": "reader", "pass": "sesame", "permissions": [{"action": "read"}]},
             ],
         } | dict.fromkeys(["hls", "webrtc", "srt"], False)
+        if certificate:
+            settings |= {"rtmpEncryption": "optional", "rtmpsAddress": self.rtmps}
+            settings |= {"rtmpServerCert": certificate[0], "rtmpServerKey": certificate[1]}
         self._log, path = folder / "mediamtx.log", folder / "mediamtx.yml"
         path.write_text(json.dumps(settings))
         with self._log.open("w") as log:

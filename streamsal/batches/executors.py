@@ -1,6 +1,7 @@
 """Where a batch's jobs run: processes on this machine, or a Dask cluster."""
 
 import multiprocessing
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -8,7 +9,9 @@ from contextlib import contextmanager
 from streamsal.batches.worker import serve
 from streamsal.errors import StreamsalError
 from streamsal.media.addresses import shown
+from streamsal.pipeline.job import MAX_PARALLEL
 
+MOST_PROCESSES = 61 if sys.platform == "win32" else MAX_PARALLEL  # Its pools take no more.
 _CONNECT_SECONDS = 10
 
 

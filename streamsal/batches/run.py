@@ -18,7 +18,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
 
-from streamsal.batches.executors import cluster_executor, local_executor
+from streamsal.batches.executors import MOST_PROCESSES, cluster_executor, local_executor
 from streamsal.batches.library import plan_jobs
 from streamsal.batches.worker import Outcome, run_job
 from streamsal.config import Config
@@ -26,6 +26,7 @@ from streamsal.core.host import cores
 from streamsal.errors import UsageError
 from streamsal.media.read.request import Camera, SourceLike, as_target, is_photo, is_surely_live
 from streamsal.outputs.request import Outputs
+from streamsal.pipeline.channel import WAKE
 from streamsal.pipeline.job import Job, check_count
 
 _MOST_DEFAULT_JOBS = 16  # Each is a process of some 300 MB.
@@ -39,6 +40,7 @@ class Report:
     skipped: int = 0
     outcomes: list[Outcome] = field(default_factory=list)  # in the order of finishing
     in_hand: list[str] = field(default_factory=list)
+    passed_over: dict[str, str] = field(default_factory=dict)  # files that are no sources, and why
 
     @property
     def failures(self) -> list[Outcome]:
@@ -74,9 +76,10 @@ def batch(
         raise UsageError("a window shows one source; name an output for a batch")
     if "-" in targets:
         raise UsageError("standard input cannot be part of a batch")
-    planned, skipped = plan_jobs(targets, model, skip_existing)
-    report = Report(len(planned), skipped)
-    count = min(jobs or _default_jobs(planned), len(planned))
+    library = plan_jobs(targets, model, skip_existing)
+    planned = library.jobs
+    report = Report(len(planned), library.skipped, passed_over=library.passed_over)
+    count = min(jobs or _default_jobs(planned), len(planned), MOST_PROCESSES)
     share = workers or (1 if cluster else max(cores() // max(count, 1), 1))
     queue = deque(_portable(replace(job, workers=share)) for job in planned)
     suspects: deque[Job] = deque()
@@ -93,7 +96,8 @@ def batch(
                 suspects if alone else queue, executor, 1 if alone else room, report, progress
             )
         if alone:
-            report.outcomes += [Outcome(job.label or "", error=why) for job, why in lost]
+            for job, why in lost:
+                _record(Outcome(job.label or "", error=why), report)
         else:
             suspects += [job for job, _ in lost]
     progress(report)
@@ -116,7 +120,9 @@ def _drain(
             progress(report)
             if not running:
                 return lost
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            while not (done := wait(running, WAKE, FIRST_COMPLETED).done):
+                pass
+            for future in done:
                 job = running.pop(future)
                 if error := CancelledError() if future.cancelled() else future.exception():
                     lost.append((job, f"its process died ({type(error).__name__})"))
@@ -131,6 +137,8 @@ def _drain(
 def _record(outcome: Outcome, report: Report) -> None:
     for note in outcome.notes:
         log.warning("%s", note)
+    if outcome.error:
+        log.error("%s failed: %s", outcome.source, outcome.error)
     if outcome.lines:
         sys.stdout.write(outcome.lines)
         sys.stdout.flush()
@@ -141,7 +149,7 @@ def _default_jobs(planned: Sequence[Job]) -> int:
     if any(job.live or is_surely_live(job.source) for job in planned):
         return len(planned)  # A live source cannot wait its turn.
     # Encoders keep their own threads, as their output depends on the count.
-    encodes = any(job.outputs.shows_pictures and not is_photo(job.source) for job in planned)
+    encodes = any(job.outputs.encodes and not is_photo(job.source) for job in planned)
     return min(-(-cores() // _CORES_PER_ENCODER) if encodes else cores(), _MOST_DEFAULT_JOBS)
 
 

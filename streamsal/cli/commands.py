@@ -83,7 +83,7 @@ def _list_cameras(display: Display) -> int:
 
 
 def _run_one(sources: list[Target], model: Job, options: Namespace, display: Display) -> int:
-    jobs, _ = plan_jobs(sources, model, options.skip_existing)
+    jobs = plan_jobs(sources, model, options.skip_existing).jobs
     if not jobs:
         display.note(f"{name_of(sources[0])}: skipped, as its outputs exist")
         return 0

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 from streamsal.cli.options import parser
 from streamsal.errors import StreamsalError, UsageError
-from streamsal.media.addresses import scrubbed
+from streamsal.media.addresses import scrubbed, shown
 
 _CLOSED_PIPE = 128 + 13
 
@@ -52,12 +52,21 @@ def main(arguments: Sequence[str]) -> int:
         sys.stdout.flush()
         return status
     except StreamsalError as error:
-        print(f"streamsal: {scrubbed(str(error))}", file=sys.stderr)
+        print(f"streamsal: {_without_secrets(str(error), arguments)}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except BrokenPipeError:
         return _CLOSED_PIPE
     except Signalled as signalled:
         return 128 + signalled.args[0]
+
+
+def _without_secrets(message: str, arguments: Sequence[str]) -> str:
+    """An address in the wrong place is quoted by whichever check refuses it."""
+    for argument in arguments:
+        value = argument.partition("=")[2] if argument.startswith("--") else argument
+        if value and shown(value) != value:
+            message = message.replace(repr(value), shown(value)).replace(value, shown(value))
+    return scrubbed(message)
 
 
 def _on_signal(number: int, _: object) -> None:

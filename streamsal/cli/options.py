@@ -10,7 +10,7 @@ from streamsal import __version__
 from streamsal.config import PRESETS, Config
 from streamsal.errors import UsageError
 from streamsal.media.write.encoders import PRESETS as ENCODER_PRESETS
-from streamsal.outputs.request import HINT_FORMATS, VIEWS, Outputs
+from streamsal.outputs.request import HINT_FORMATS, KINDS, VIEWS, Outputs
 
 _DESCRIPTION = """\
 Finds what matters in live or recorded video. Outputs combine freely in one pass. With none
@@ -34,6 +34,17 @@ _SHORTHANDS = {
 }
 
 
+class _Once(argparse.Action):
+    """Stores a value, and refuses a second, which would silently take the place of the first."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: str | None = None) -> None:
+        given = vars(namespace).setdefault("given", set())
+        if option and self.dest in given:
+            raise argparse.ArgumentError(self, "given twice, but takes one value")
+        given |= {self.dest} if option else set()
+        setattr(namespace, self.dest, value)
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see --help)")
@@ -50,6 +61,7 @@ def parser() -> argparse.ArgumentParser:
         ),
         allow_abbrev=False,
     )
+    made.register("action", None, _Once)
     add = made.add_argument_group("sources").add_argument
     add("sources", nargs="*", metavar="SOURCE", help="a video, photo, folder, URL, or - for a pipe")
     add("--demo", action="store_true", help="play the built-in sample")
@@ -60,19 +72,19 @@ def parser() -> argparse.ArgumentParser:
     add("--live", action="store_true", help="play a file as a camera would deliver it")
     add("--duration", metavar="S", type=float, help="stop after S seconds of source time")
 
-    add = made.add_argument_group("outputs ({stem} stands for the source's name)").add_argument
+    title = "outputs ({stem} is the source's name, and {path} its path in the folder given)"
+    add = made.add_argument_group(title).add_argument
     add("--show", action=argparse.BooleanOptionalAction, help="open a window, or never")
     add("--view", metavar="LIST", help=f"what to draw, of {','.join(VIEWS)} (default: box)")
-    add("-o", "--output", dest="overlay", metavar="PATH", help="video or photo with the overlay")
-    add("--jsonl", metavar="PATH", help="one JSON line a frame; - is standard output")
-    add("--maps", metavar="DIR", help="saliency maps as PNG")
-    add("--masks", metavar="DIR", help="object masks as PNG")
+    for name, kind in KINDS.items():
+        flags = kind.flags or [f"--{name.replace('_', '-')}"]
+        add(*flags, dest=name, metavar="DIR" if kind.folder else "PATH", help=kind.help)
     add("--overwrite", action="store_true", help="replace existing outputs")
+    add("--keep-location", action="store_true", help="copy the place of recording into outputs")
 
     add = made.add_argument_group("encoding").add_argument
-    add("--encode", metavar="PATH", help="clean video with ROI, to a file or rtmp, rtsp or udp")
     add("--roi-strength", metavar="QP", type=float, help="QP steps the background gives up")
-    add("--codec", help="libx264 (default), libx265 or libvpx-vp9")
+    add("--codec", help="libx264 (default), libx265 (default above 8 bits) or libvpx-vp9")
     add("--crf", type=float, help="constant quality; lower is better (default: 23 for libx264)")
     add("--bitrate", metavar="RATE", type=_bitrate, help="instead of --crf, such as 800k or 4M")
     presets = list(ENCODER_PRESETS)
@@ -81,7 +93,6 @@ def parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help=f"{presets[0]} to {presets[-1]} (default: veryfast)",
     )
-    add("--hints", metavar="PATH", help="ROI hints for an outside encoder")
     add("--hints-format", metavar="NAME", help=f"{', '.join(HINT_FORMATS)} (default: svt-av1)")
     add("--reframe", metavar="W:H", help="crop to this aspect ratio, following the subject")
     add("--crop-path", metavar="FILE", help="crop as these JSON Lines say")

@@ -1,6 +1,6 @@
-"""Colour tags, and showing HDR as ordinary BGR."""
+"""Colour tags, and showing HDR and wide gamuts as ordinary BGR."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
 
@@ -8,14 +8,22 @@ import av
 import cv2
 import numpy as np
 
-from streamsal.core.geometry import Array
+from streamsal.core.arrays import BgrImage, Integers
 
 # FFmpeg's numbers, which are those of ITU-T H.273.
-BT709, UNSPECIFIED, BT601, BT2020 = 1, 2, 6, 9
+BT709, UNSPECIFIED, BT601, BT2020, DCI_P3, DISPLAY_P3 = 1, 2, 6, 9, 11, 12
 PQ, HLG = 16, 18
 LIMITED, FULL = 1, 2
 
-# BT.2020 primaries to BT.709, in BGR order. Applied after gamma, which is close and cheap.
+MATRIX_NAMES = {BT709: "ITU709", BT2020: "BT2020", 5: "ITU601", BT601: "ITU601"}  # PyAV's
+
+# Primaries to those of BT.709 and sRGB, in BGR order and linear light.
+_P3 = np.array([[1.0983, -0.0786, -0.0197], [0, 1.0421, -0.0421], [0, -0.2249, 1.2249]])
+_2020 = np.array(
+    [[1.1187, -0.1006, -0.0181], [-0.0083, 1.1329, -0.1246], [-0.0729, -0.5876, 1.6605]]
+)
+_GAMUTS = {DCI_P3: _P3, DISPLAY_P3: _P3, BT2020: _2020}
+# For HDR frames it is applied after gamma, which is close and cheap.
 _NARROW_GAMUT = np.array([[1.12, -0.10, -0.02], [-0.01, 1.13, -0.12], [-0.07, -0.59, 1.66]])
 
 
@@ -34,6 +42,8 @@ class Colour:
         layout = frame.format
         bits = 10 if layout.components[0].bits > 8 else 8
         if layout.is_rgb or layout.has_palette:
+            if frame.color_trc in (PQ, HLG):
+                return cls(BT2020, LIMITED, frame.color_primaries, frame.color_trc, bits)
             return cls(bits=bits)
         levels = FULL if layout.name.startswith("yuvj") else frame.color_range
         matrix = frame.colorspace or UNSPECIFIED
@@ -44,16 +54,42 @@ class Colour:
         return self.transfer in (PQ, HLG)
 
     @property
+    def in_8_bits(self) -> "Colour":
+        """For an encoder that has no more. HDR would band in 8 bits, so it is tone-mapped."""
+        return self if self.bits == 8 else Colour() if self.hdr else replace(self, bits=8)
+
+    @property
+    def mid_grey(self) -> float:
+        """The luma, in 10 bits, that looks like sRGB's 128."""
+        signal = {PQ: 0.42, HLG: 0.45}.get(self.transfer, 0.5)
+        return 1023 * signal if self.range == FULL else 64 + 876 * signal
+
+    @property
     def pixel_format(self) -> str:
         return "yuv420p10le" if self.bits > 8 else "yuv420p"
 
 
-def tone_map(bgr: Array, transfer: int) -> Array:
+def to_srgb(bgr: BgrImage, primaries: int, transfer: int) -> BgrImage:
+    """A photo with these H.273 tags, as it should look."""
+    if transfer in (PQ, HLG):
+        return tone_map(bgr, transfer)
+    if primaries not in _GAMUTS:
+        return bgr
+    signal = np.linspace(0, 1, 256)
+    light = np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
+    linear = cv2.transform(
+        cv2.LUT(bgr, np.rint(65535 * light).astype(np.uint16)), _GAMUTS[primaries]
+    )
+    levels = np.interp(np.arange(65536), 65535 * light, np.arange(256))
+    return np.rint(levels).astype(np.uint8)[linear]
+
+
+def tone_map(bgr: BgrImage, transfer: int) -> BgrImage:
     return cv2.transform(cv2.LUT(bgr, _tone_curve(transfer)), _NARROW_GAMUT)
 
 
 @cache
-def _tone_curve(transfer: int) -> Array:
+def _tone_curve(transfer: int) -> Integers:
     """From BT.2100 signal to light, with 1 at reference white; then a shoulder and gamma."""
     signal = np.linspace(0, 1, 256)
     if transfer == PQ:

@@ -9,16 +9,18 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from streamsal.core.geometry import Array, Size, size_of
+from streamsal.core.arrays import BgrImage, Plane, Raster
+from streamsal.core.geometry import Size, size_of
 from streamsal.core.images import as_bgr, shrink
-from streamsal.media.colour import Colour, tone_map
+from streamsal.media.colour import LIMITED, MATRIX_NAMES, Colour, tone_map
 from streamsal.media.orientation import Orientation
+from streamsal.media.tracks import TrackPacket
 
 _USUAL_LAYOUTS = ("yuv420p", "yuvj420p", "yuv420p10le")
 _per_thread = threading.local()
 
 
-def planes_of(frame: av.VideoFrame) -> list[Array]:
+def planes_of(frame: av.VideoFrame) -> list[Plane]:
     kind = np.dtype(np.uint16 if frame.format.components[0].bits > 8 else np.uint8)
     planes: tuple[Any, ...] = frame.planes
     return [
@@ -43,19 +45,28 @@ def reformat(frame: av.VideoFrame, purpose: str, **changes: Any) -> av.VideoFram
     return getattr(_per_thread, purpose).reformat(frame, threads=1, **changes)
 
 
-@dataclass(frozen=True)
-class TrackPacket:
-    """Audio or a subtitle, still compressed, timed like `Frame.stamp`."""
+def as_yuv(frame: av.VideoFrame, purpose: str, layout: str, colour: Colour) -> av.VideoFrame:
+    matrix, levels = MATRIX_NAMES.get(colour.matrix), colour.range or LIMITED
+    return reformat(frame, purpose, format=layout, dst_colorspace=matrix, dst_color_range=levels)
 
-    track: int
-    data: bytes
-    stamp: Fraction
-    duration: Fraction
+
+def _over_grey(frame: av.VideoFrame, colour: Colour) -> av.VideoFrame:
+    """Blends in 10-bit YUV, which keeps the frame's depth, transfer and primaries."""
+    deep = as_yuv(frame, "alpha", "yuva444p10le", colour)
+    *planes, alpha = planes_of(deep)
+    opacity = alpha * np.float32(1 / 1023)
+    flat = av.VideoFrame(frame.width, frame.height, "yuv444p10le")
+    flat.colorspace, flat.color_range = deep.colorspace, deep.color_range
+    for plane, given, grey in zip(
+        planes_of(flat), planes, (colour.mid_grey, 512, 512), strict=True
+    ):
+        plane[:] = (given - np.float32(grey)) * opacity + (grey + 0.5)
+    return flat
 
 
 @dataclass
 class Frame:
-    pixels: av.VideoFrame | Array  # as decoded, or upright BGR
+    pixels: av.VideoFrame | BgrImage  # as decoded, or upright BGR
     index: int
     time: float  # seconds from the first frame
     stamp: Fraction  # seconds from the start of the recording, which audio may have begun
@@ -65,6 +76,7 @@ class Frame:
     orientation: Orientation = field(default_factory=Orientation)
     colour: Colour = field(default_factory=Colour)
     packets: list[TrackPacket] = field(default_factory=list)  # read since the frame before
+    transparent: Raster | None = None  # a photo that is not all opaque, as upright BGRA
 
     @property
     def size(self) -> Size:
@@ -72,7 +84,7 @@ class Frame:
             return size_of(self.pixels)
         return self.orientation.turned((self.pixels.width, self.pixels.height))
 
-    def image(self, size: Size | None = None) -> Array:
+    def image(self, size: Size | None = None) -> BgrImage:
         """Upright 8-bit BGR, tone-mapped if HDR, at full size or scaled to `size`."""
         if isinstance(self.pixels, np.ndarray):
             return shrink(self.pixels, size or self.size)
@@ -80,7 +92,7 @@ class Frame:
         purpose, method = ("scaled", "AREA") if size else ("full", "BILINEAR")
         usual = size and self.pixels.format.name in _USUAL_LAYOUTS
         pixels = _shrunk(self.pixels, (width, height)) if usual else self.pixels
-        bgr = reformat(
+        bgr: Raster = reformat(
             pixels, purpose, width=width, height=height, format="bgr24", interpolation=method
         ).to_ndarray()
         if self.colour.hdr:
@@ -89,9 +101,14 @@ class Frame:
 
     def flatten_alpha(self) -> None:
         """What lies under transparent pixels is arbitrary, and must not be seen."""
-        if isinstance(self.pixels, av.VideoFrame):
-            layout = self.pixels.format
-            if layout.has_palette or any(part.is_alpha for part in layout.components):
-                bgra = reformat(self.pixels, "alpha", format="bgra").to_ndarray()
-                self.pixels = self.orientation.upright(as_bgr(bgra))
-                self.orientation, self.colour = Orientation(), Colour()
+        if not isinstance(self.pixels, av.VideoFrame):
+            return
+        layout = self.pixels.format
+        if not layout.has_palette and not any(part.is_alpha for part in layout.components):
+            return
+        if self.colour.bits > 8 or self.colour.hdr:
+            self.pixels = _over_grey(self.pixels, self.colour)
+        else:
+            bgra = reformat(self.pixels, "alpha", format="bgra").to_ndarray()
+            self.pixels = self.orientation.upright(as_bgr(bgra))
+            self.orientation, self.colour = Orientation(), Colour()

@@ -1,4 +1,4 @@
-"""Rotation and mirroring, from a video's display matrix or a photo's EXIF."""
+"""Rotation and mirroring, from a video's display matrix."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,7 +7,8 @@ import av
 import cv2
 import numpy as np
 
-from streamsal.core.geometry import Array, Size
+from streamsal.core.arrays import Raster
+from streamsal.core.geometry import Size
 
 _FLIP_CODES = {(True, False): 1, (False, True): 0, (True, True): -1}
 
@@ -32,7 +33,7 @@ class Orientation:
         """A stored size as an upright one, or the reverse."""
         return (size[1], size[0]) if self.transpose else size
 
-    def upright(self, image: Array) -> Array:
+    def upright(self, image: Raster) -> Raster:
         if self.transpose:
             image = cv2.transpose(image)
         code = _FLIP_CODES.get((self.flip_across, self.flip_down))

@@ -1,12 +1,11 @@
-"""Audio and subtitle tracks, and keeping any stream's time running forwards."""
+"""Audio and subtitle tracks, and their packets."""
 
 import io
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import av
-
-_JUMP = Fraction(1, 2)  # seconds
 
 
 def fraction(ratio: av.AVRational | None) -> Fraction:
@@ -17,30 +16,40 @@ def fraction(ratio: av.AVRational | None) -> Fraction:
 class Track:
     """A copy of a stream's parameters, which outlives the container that it came from."""
 
-    def __init__(self, stream: Any) -> None:
+    def __init__(self, stream: Any, steady: bool = True) -> None:
         self._holder = av.open(io.BytesIO(), "w", format="null")
         self.template: Any = self._holder.add_stream_from_template(stream)
         self.template.metadata.update(stream.metadata)
         self.template.disposition = stream.disposition
         self.kind: str = stream.type
         self.codec: str = stream.codec_context.codec.canonical_name
+        self.profile: str | None = stream.codec_context.profile
+        self.steady = steady  # If not, its codec, rate and layout may change, and it may have gaps.
 
 
-class Clock:
-    """Fills in missing timestamps, and carries on where joined recordings start afresh."""
+@dataclass(frozen=True)
+class Coding:
+    """How packets are to be decoded: as `track` declares, unless the stream has changed since."""
 
-    def __init__(self, origin: Fraction, time_base: Fraction) -> None:
-        self._shift = -round(origin / time_base) * time_base
-        self._time_base = time_base
-        self._last: Fraction | None = None
-        self._end = Fraction(0)
+    track: Track
+    codec: str
+    extradata: bytes | None = None
 
-    def stamp(self, ticks: int | None, duration: Fraction) -> Fraction:
-        stamp = self._end if ticks is None else ticks * self._time_base + self._shift
-        if self._last is not None and stamp <= self._last:
-            if self._last - stamp > _JUMP:
-                self._shift += self._end - stamp
-                stamp = self._end
-            stamp = max(stamp, self._last + self._time_base)
-        self._last, self._end = stamp, stamp + duration
-        return stamp
+    def decoder(self) -> Any:
+        if self.codec != self.track.codec:
+            return av.CodecContext.create(self.codec, "r")
+        decoder = Track(self.track.template).template.codec_context
+        if self.extradata:
+            decoder.extradata = self.extradata
+        return decoder
+
+
+@dataclass(frozen=True)
+class TrackPacket:
+    """Audio or a subtitle, still compressed, timed like `Frame.stamp`."""
+
+    track: int  # its place in `Facts.tracks`
+    data: bytes
+    stamp: Fraction
+    duration: Fraction
+    coding: Coding

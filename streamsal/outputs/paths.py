@@ -1,142 +1,153 @@
-"""Where outputs go, and the checks that keep them from replacing anything by accident."""
+"""Where outputs go, and the checks that are made on that before any work."""
 
 import os
-import re
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 from streamsal.config import Config
 from streamsal.errors import UsageError, cause
 from streamsal.media.addresses import shown
-from streamsal.media.read.request import Target, is_photo, name_of, stem_of
-from streamsal.outputs.request import FOLDERS, PICTURES, Outputs, is_photo_path
+from streamsal.media.read.request import Target, is_photo, name_of, numbered_files, stem_of
+from streamsal.outputs.ledger import Ledger
+from streamsal.outputs.names import FIRST_FRAME, FRAME_NAME, frames_in, is_device, partial_names
+from streamsal.outputs.permit import Permit, Rule, identity
+from streamsal.outputs.request import KINDS, Outputs, is_photo_output
 
-FRAME_NAME = re.compile(r"\d{5,}\.png")
-FIRST_FRAME = "00000.png"
-PARTIAL_FRAMES = "frames.partial"
-
-
-def is_device(path: Path) -> bool:
-    """A pipe or a device is written in place, and holds nothing that could be lost."""
-    opened = str(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
-    return opened or (path.exists() and not path.is_file() and not path.is_dir())
+Task: TypeAlias = tuple[Target, Outputs]
 
 
-def partial_name(path: Path) -> Path:
-    return path.with_name(f"{path.stem}.partial{path.suffix}")
+def photo_in(folder: Path, source: Target) -> Path:
+    return folder / f"{stem_of(source)}.png"
 
 
 def final_paths(source: Target, outputs: Outputs) -> dict[str, Path]:
     """By kind, the file whose presence shows that an output is whole."""
-    picture = f"{stem_of(source)}.png" if is_photo(source) else FIRST_FRAME
-    return {
-        kind: target / picture if kind in FOLDERS else target
-        for kind, target in outputs.targets().items()
-        if isinstance(target, Path)
-    }
+    paths = {kind: path for kind, path in outputs.targets().items() if isinstance(path, Path)}
+    for kind, folder in paths.items():
+        if KINDS[kind].folder:
+            paths[kind] = photo_in(folder, source) if is_photo(source) else folder / FIRST_FRAME
+    return paths
 
 
-def prepare(jobs: Sequence[tuple[Target, Outputs]], config: Config) -> None:
-    """Refuses whatever would fail or lose data, then makes the folders."""
+def frame_folders(source: Target, outputs: Outputs) -> dict[str, Path]:
+    """By kind, the folders that get a PNG for each frame."""
+    folders = {k: Path(v) for k, v in outputs.targets().items() if KINDS[k].folder}
+    return folders if folders and not is_photo(source) else {}
+
+
+def whole_outputs(source: Target, outputs: Outputs) -> list[str]:
+    """The kinds that an earlier run has finished."""
+    paths = final_paths(source, outputs)
+    return [kind for kind, path in paths.items() if path.is_file() and not is_device(path)]
+
+
+def prepare(
+    tasks: Sequence[Task],
+    config: Config,
+    ledgers: Sequence[Ledger] = (),
+    skip_existing: bool = False,
+) -> list[Permit]:
+    """Refuses whatever would fail or lose data, makes the folders, and gives each task its permit.
+
+    `ledgers` are those of the folders in which the sources were found.
+    """
     try:
-        _check_formats(jobs, config)
-        _check_collisions(jobs, [Path(config.prior.model)] if config.prior.model else [])
-        folders = {
-            path.resolve().parent
-            for job in jobs
-            for path in final_paths(*job).values()
-            if not is_device(path)
-        }
-        for folder in folders:
-            folder.mkdir(parents=True, exist_ok=True)
-            if not os.access(folder, os.W_OK | os.X_OK):
-                raise UsageError(f"{folder}: no permission to write there")
+        _check_formats(tasks, config)
+        rule = Rule({identity(path) for path in _inputs(tasks, config)}, ledgers)
+        _check_collisions(tasks, rule)
+        _check_nesting(tasks)
+        permits = [
+            rule.permit(_existing(source, outputs, skip_existing), outputs.overwrite)
+            for source, outputs in tasks
+        ]
+        _make_folders(tasks)
     except (FileExistsError, NotADirectoryError) as error:
         raise UsageError(f"{error.filename}: a file is where a folder is needed") from None
     except OSError as error:
         raise UsageError(f"{error.filename}: {cause(error)}") from None
     except RuntimeError as error:  # a loop of links
         raise UsageError(str(error)) from None
+    return permits
 
 
-def _check_formats(jobs: Sequence[tuple[Target, Outputs]], config: Config) -> None:
-    for source, outputs in jobs:
+def _check_formats(tasks: Sequence[Task], config: Config) -> None:
+    for source, outputs in tasks:
         for kind, target in outputs.targets().items():
-            if kind in PICTURES and not (is_photo(source) and is_photo_path(target)):
+            if KINDS[kind].video and not is_photo_output(source, target):
                 outputs.encoding(kind, config)
 
 
-def _check_collisions(jobs: Sequence[tuple[Target, Outputs]], keep: list[Path]) -> None:
-    read = [*keep, *(source for source, _ in jobs if isinstance(source, Path))]
-    read += [Path(outputs.crop_path) for _, outputs in jobs if outputs.crop_path]
-    if any(source == "-" for source, _ in jobs):
-        read.append(Path("/dev/stdin"))
-    inputs = {_identity(path) for path in read}
+def _inputs(tasks: Sequence[Task], config: Config) -> Iterator[Path]:
+    if config.prior.model:
+        yield Path(config.prior.model)
+    for source, outputs in tasks:
+        if outputs.crop_path:
+            yield Path(outputs.crop_path)
+        if isinstance(source, Path):
+            yield from numbered_files(source).values() or [source]
+        elif source == "-":
+            yield Path("/dev/stdin")
+
+
+def _check_collisions(tasks: Sequence[Task], rule: Rule) -> None:
     claims: dict[Hashable, Target] = {}
     folds_case = cache(_folds_case)
-    existing = []
-    for source, outputs in jobs:
-        for target, final in _touched(source, outputs):
-            identity = _identity(target) if isinstance(target, Path) else target
-            if isinstance(identity, Path) and folds_case(identity.parent):
-                identity = str(identity).casefold()
-            if identity in inputs:
-                raise UsageError(f"{shown(target)} is an input, and no output may replace it")
-            if identity in claims:
-                raise UsageError(_collision(target, claims[identity], source))
-            claims[identity] = source
-            if isinstance(target, Path) and final and target.resolve().exists():
-                if target.resolve().is_dir():
-                    raise UsageError(f"{target} is a folder; name a file")
-                if not outputs.overwrite:
-                    existing.append(target)
-    _check_nesting(jobs)
-    if existing:
-        raise UsageError(f"{existing[0]} exists; add --overwrite to replace it")
+    for source, outputs in tasks:
+        for target in _names_used(source, outputs):
+            key: Hashable = target
+            if isinstance(target, Path):
+                rule.spare_inputs(target)
+                key = identity(target)
+            if isinstance(key, Path) and folds_case(key.parent):
+                key = str(key).casefold()
+            if key in claims:
+                raise UsageError(_collision(target, claims[key], source))
+            claims[key] = source
 
 
-def _check_nesting(jobs: Sequence[tuple[Target, Outputs]]) -> None:
+def _names_used(source: Target, outputs: Outputs) -> Iterator[Path | str]:
+    yield from (t for t in outputs.targets().values() if isinstance(t, str) and t != "-")
+    for path in final_paths(source, outputs).values():
+        if not is_device(path):
+            yield path
+            yield next(partial_names(path.resolve()))
+
+
+def _check_nesting(tasks: Sequence[Task]) -> None:
     """One output may not lie where another needs a folder, or among another's frames."""
-    paths = [path.resolve() for job in jobs for path in final_paths(*job).values()]
-    folders = {folder for path in paths for folder in path.parents}
-    sequences = {path.parent for path in paths if path.name == FIRST_FRAME}
-    for source, outputs in jobs:
-        for kind, path in final_paths(source, outputs).items():
-            among_frames = FRAME_NAME.fullmatch(path.name) and path.resolve().parent in sequences
-            if path.resolve() in folders or (among_frames and kind not in FOLDERS):
-                raise UsageError(f"{path}: two outputs would both use this name")
+    finals = [item for task in tasks for item in final_paths(*task).items()]
+    folders = {folder for _, path in finals for folder in path.resolve().parents}
+    sequences = {folder.resolve() for task in tasks for folder in frame_folders(*task).values()}
+    for kind, path in finals:
+        among_frames = FRAME_NAME.fullmatch(path.name) and path.resolve().parent in sequences
+        is_first_frame = KINDS[kind].folder and path.name == FIRST_FRAME
+        if path.resolve() in folders or (among_frames and not is_first_frame):
+            raise UsageError(f"{path}: two outputs would both use this name")
+        if path.is_dir():
+            raise UsageError(f"{path} is a folder; name a file")
 
 
-def _touched(source: Target, outputs: Outputs) -> Iterator[tuple[Path | str, bool]]:
-    """All that a run may write or remove, and whether it is under a final name."""
-    for target in outputs.targets().values():
-        if isinstance(target, str) and target != "-":
-            yield target, True
+def _existing(source: Target, outputs: Outputs, skip_existing: bool) -> Iterator[Path]:
+    """The files that writing these outputs would replace or remove."""
+    skipped = whole_outputs(source, outputs) if skip_existing else []
+    folders = frame_folders(source, outputs)
     for kind, path in final_paths(source, outputs).items():
-        if is_device(path):
+        if kind in skipped or is_device(path):
             continue
-        yield path, True
-        if kind in FOLDERS and not is_photo(source):
-            yield from ((old, True) for old in frames_in(path.parent) if old.name != path.name)
-            yield from ((old, False) for old in frames_in(path.parent / PARTIAL_FRAMES))
-        else:
-            yield partial_name(path.resolve()), False
+        if kind in folders:
+            yield from frames_in(folders[kind])
+        elif path.resolve().exists():
+            yield path if path.exists() else path.resolve()
 
 
-def frames_in(folder: Path) -> list[Path]:
-    folder = folder.resolve()
-    names = sorted(os.listdir(folder)) if folder.is_dir() else []
-    return [folder / name for name in names if FRAME_NAME.fullmatch(name)]
-
-
-def _identity(path: Path) -> Hashable:
-    """Equal for every spelling of a file, and for every link to it."""
-    try:
-        found = path.resolve().stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return path.resolve()
-    return found.st_dev, found.st_ino
+def _make_folders(tasks: Sequence[Task]) -> None:
+    paths = (path for task in tasks for path in final_paths(*task).values())
+    for folder in {path.resolve().parent for path in paths if not is_device(path)}:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise UsageError(f"{folder}: no permission to write there")
 
 
 def _folds_case(folder: Path) -> bool:
@@ -148,6 +159,7 @@ def _folds_case(folder: Path) -> bool:
 def _collision(target: Path | str, first: Target, second: Target) -> str:
     if first is second:
         return f"{shown(target)}: two outputs would both use this name"
-    same = stem_of(first).casefold() == stem_of(second).casefold()
-    remedy = "rename one, or run them apart" if same else "put {stem} in the path"
+    remedy = "put {stem} in the path"
+    if stem_of(first).casefold() == stem_of(second).casefold():
+        remedy = "use {path} for {stem} and name the folder above both, or rename one"
     return f"{name_of(first)} and {name_of(second)} would both write {shown(target)}; {remedy}"

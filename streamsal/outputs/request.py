@@ -3,35 +3,62 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 from streamsal.config import Config
 from streamsal.errors import UsageError
-from streamsal.media.addresses import scheme, shown
+from streamsal.media.addresses import MISTYPED, has_broken_scheme, scheme, shown
+from streamsal.media.read.request import Target, has_photo_suffix, path_of, stem_of
 from streamsal.media.write.encoders import Encoding, choose_encoding
 
 VIEWS = ("box", "mask", "heat", "regions", "roi")
 HINT_FORMATS = ("svt-av1", "kvazaar", "qpmap")
-PICTURES = ("overlay", "encode")
-FOLDERS = ("maps", "masks")
-KINDS = (*PICTURES, "jsonl", "hints", *FOLDERS)
 WRITABLE_PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
+PLACEHOLDER = re.compile(r"\{(?:stem|path)\}")
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
-class Outputs:
-    """The command line's output options. `{stem}` in a path stands for the source's name."""
+class Kind:
+    """What is known of an output without loading its sink."""
 
-    overlay: PathLike | None = field(default=None, repr=False)  # An address may hold a key.
-    encode: PathLike | None = field(default=None, repr=False)
-    jsonl: PathLike | None = None
-    hints: PathLike | None = None
-    maps: PathLike | None = None
-    masks: PathLike | None = None
+    help: str
+    flags: tuple[str, ...] = ()  # by default, the field's name
+    folder: bool = False  # It is a folder, with a PNG for each frame or photo.
+    video: bool = False  # It is encoded, and may go to an address.
+    piped: bool = False  # It may go to standard output.
+    reframed: bool = False  # It shows what reframing does.
+
+
+def _output(help: str, *flags: str, **traits: bool) -> Any:
+    """A field whose sink is in `sinks/`, under the same name. Its address may hold a key."""
+    kind = Kind(help, flags, **traits)
+    return field(default=None, repr=not kind.video, metadata={"kind": kind})
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The command line's output options.
+
+    In a path, `{stem}` stands for the source's name less its extension, and `{path}` for its path
+    below the folder that was given.
+    """
+
+    overlay: PathLike | None = _output(
+        "video or photo with the overlay", "-o", "--output", video=True, reframed=True
+    )
+    encode: PathLike | None = _output(
+        "clean video with ROI, to a file or rtmp, rtsp or udp", video=True, reframed=True
+    )
+    jsonl: PathLike | None = _output(
+        "one JSON line a frame; - is standard output", piped=True, reframed=True
+    )
+    hints: PathLike | None = _output("ROI hints for an outside encoder")
+    maps: PathLike | None = _output("saliency maps as PNG", folder=True)
+    masks: PathLike | None = _output("object masks as PNG", folder=True)
     show: bool = False
     view: Sequence[str] | str = "box"
     hints_format: str = "svt-av1"
@@ -42,6 +69,7 @@ class Outputs:
     reframe: str | None = None  # an aspect ratio, such as "9:16"
     crop_path: PathLike | None = None
     overwrite: bool = False
+    keep_location: bool = False
 
     def __post_init__(self) -> None:
         for view in self.views:
@@ -53,13 +81,16 @@ class Outputs:
         if any(getattr(self, kind) == "" for kind in KINDS):
             raise UsageError("an output's path is empty")
         for kind, target in self.targets().items():
-            if scheme(target) and kind not in PICTURES:
+            if has_broken_scheme(getattr(self, kind)):
+                raise UsageError(f"an output looks like a mistyped address: {MISTYPED}")
+            if scheme(target) and not KINDS[kind].video:
                 raise UsageError(f"{shown(target)}: only video can go to an address")
-            if target == "-" and kind != "jsonl":
+            if target == "-" and not KINDS[kind].piped:
                 raise UsageError("only JSON Lines can go to standard output")
         if self.aspect and self.crop_path:
             raise UsageError("give --reframe or --crop-path, not both")
-        if (self.aspect or self.crop_path) and not (self.shows_pictures or self.jsonl):
+        reframed = self.show or any(KINDS[kind].reframed for kind in self.targets())
+        if (self.aspect or self.crop_path) and not reframed:
             raise UsageError("reframing needs an output to go to: add --encode or --jsonl")
 
     @property
@@ -79,8 +110,8 @@ class Outputs:
         return Fraction(sides[1]) / Fraction(sides[2])
 
     @property
-    def shows_pictures(self) -> bool:
-        return bool(self.show or self.overlay or self.encode)
+    def encodes(self) -> bool:
+        return any(KINDS[kind].video for kind in self.targets())
 
     def targets(self) -> dict[str, Path | str]:
         """Each output by kind: a path, or text for an address or for standard output."""
@@ -94,14 +125,24 @@ class Outputs:
         }
         return replace(self, **changed)
 
-    def for_stem(self, stem: str) -> Self:
-        return self.with_paths(lambda path: path.replace("{stem}", stem))
+    def for_source(self, source: Target, folder: Path | None = None) -> Self:
+        """With the placeholders filled in. `folder` is where the source was found."""
+        names = {"{stem}": stem_of(source), "{path}": path_of(source, folder)}
+        return self.with_paths(lambda path: PLACEHOLDER.sub(lambda found: names[found[0]], path))
 
-    def encoding(self, kind: str, config: Config) -> Encoding:
+    def encoding(self, kind: str, config: Config, deep: bool = False) -> Encoding:
+        """`deep` says that the frames have more than 8 bits."""
         roi = kind == "encode" and config.roi.strength > 0
-        target = self.targets()[kind]
-        return choose_encoding(target, self.codec, self.crf, self.bitrate, self.encoder_preset, roi)
+        choices = self.codec, self.crf, self.bitrate, self.encoder_preset
+        return choose_encoding(self.targets()[kind], *choices, roi, deep)
 
 
-def is_photo_path(target: Path | str) -> bool:
-    return isinstance(target, Path) and target.suffix.lower() in WRITABLE_PHOTOS
+KINDS: dict[str, Kind] = {
+    each.name: each.metadata["kind"] for each in fields(Outputs) if each.metadata
+}
+
+
+def is_photo_output(source: Target, target: Path | str) -> bool:
+    """Whether a kind that is usually video is written as a photo."""
+    named = isinstance(target, Path) and target.suffix.lower() in WRITABLE_PHOTOS
+    return named and has_photo_suffix(source)

@@ -1,46 +1,57 @@
-"""What every written output shares: it takes its name only when whole."""
+"""What every output is to the pipeline.
 
+To add one, give `Outputs` a field, and write `sinks/<that field>.py` with a function
+`open_sink(target, context) -> Sink`. The option, the checks on its path and `--skip-existing`
+follow from the field.
+"""
+
+import threading
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
+from streamsal.config import Config
 from streamsal.media.addresses import shown
 from streamsal.media.frame import Frame
-from streamsal.outputs.paths import is_device, partial_name
+from streamsal.media.read.base import Facts
+from streamsal.media.read.request import Target
+from streamsal.media.write.muxer import Call
+from streamsal.outputs.files import FrameFolder, OutputFile
+from streamsal.outputs.permit import Permit
+from streamsal.outputs.request import Outputs
 from streamsal.results import Result
 
 
-class Sink(ABC):
-    """Touches no file before the first frame, so a source that fails to start costs nothing."""
+@dataclass(frozen=True)
+class Context:
+    """What the sinks of one source share."""
 
-    def __init__(self, target: Path | str, live: bool) -> None:
-        self.name = "standard output" if target == "-" else shown(target)
-        self.target = self.final = target
-        if isinstance(target, Path) and not is_device(target):
-            self.final = target.resolve()
-            self.target = self.final if live else partial_name(self.final)
+    source: Target
+    facts: Facts
+    outputs: Outputs
+    config: Config
+    permit: Permit
+    stop: threading.Event
+    new_link: Callable[[], Call]  # gives a way to make calls that a server may never answer
 
-    @property
-    def unfinished(self) -> Path | None:
-        """What lies under a provisional name."""
-        target = self.target
+    def file_at(self, target: Path | str) -> OutputFile | None:
+        """None for an address or for standard output."""
         return (
-            target
-            if isinstance(target, Path) and target != self.final and target.exists()
-            else None
+            OutputFile(target, self.permit, self.facts.live) if isinstance(target, Path) else None
         )
 
-    def cleared_target(self) -> Path | str:
-        """Call just before opening. Unlinking keeps us from writing through a leftover link."""
-        if isinstance(self.target, Path) and self.target != self.final:
-            self.target.unlink(missing_ok=True)
-        return self.target
+
+class Sink(ABC):
+    """Its methods raise `OSError` or FFmpeg's errors, and the writer puts them into words."""
+
+    def __init__(self, target: Path | str, storage: OutputFile | FrameFolder | None) -> None:
+        """`target` is a path, an address or "-". The writer finishes `storage` after `close`."""
+        self.name = "standard output" if target == "-" else shown(target)
+        self.storage = storage
 
     @abstractmethod
     def write(self, frame: Frame, result: Result) -> None: ...
 
     def close(self) -> None:  # noqa: B027
         """Leaves what was written readable."""
-
-    def publish(self) -> None:
-        if unfinished := self.unfinished:
-            unfinished.replace(self.final)

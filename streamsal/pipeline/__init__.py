@@ -1,1 +1,1 @@
-"""Every thread, queue and process."""
+"""Every thread and queue of one source."""

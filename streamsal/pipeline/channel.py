@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
+WAKE = 0.25  # Seconds. Before Python 3.14, a wait without a timeout ignores Ctrl-C on Windows.
 
 
 class Stopped(BaseException):
@@ -55,7 +56,7 @@ class Channel(Generic[Item]):
             self._items.clear()
             self._changed.notify_all()
 
-    def wait(self, timeout: float | None) -> bool:
+    def wait(self, timeout: float) -> bool:
         """Whether the next `next` would return, or end, at once."""
         with self._changed:
             return self._changed.wait_for(
@@ -66,7 +67,8 @@ class Channel(Generic[Item]):
         return self
 
     def __next__(self) -> Item:
-        self.wait(None)
+        while not self.wait(WAKE):
+            pass
         with self._changed:
             if self._stopped:
                 raise Stopped

@@ -7,6 +7,7 @@ from streamsal.config import Config
 from streamsal.core.host import cores
 from streamsal.errors import UsageError
 from streamsal.media.read.request import Target
+from streamsal.outputs.permit import Permit
 from streamsal.outputs.request import Outputs
 
 MAX_PARALLEL = 256
@@ -21,6 +22,7 @@ class Job:
     live: bool = False
     duration: float | None = None
     label: str | None = None  # the `source` of each JSON line
+    permit: Permit = field(default_factory=Permit, repr=False)  # By default, it replaces nothing.
 
     def __post_init__(self) -> None:
         check_count("workers", self.workers)

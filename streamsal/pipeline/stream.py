@@ -1,6 +1,8 @@
 """One source through the threaded pipeline.
 
 reader ──▶ stage workers ──▶ ordered stage ──▶ writer ──▶ caller
+
+An opener comes before them, and the writer has a link for each address that it publishes to.
 """
 
 import atexit
@@ -10,7 +12,6 @@ import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar
 
 import cv2
@@ -21,19 +22,16 @@ from streamsal.analysis.prepare.frames import PreparedFrame
 from streamsal.media.frame import Frame
 from streamsal.media.read.base import Facts, Source
 from streamsal.media.read.opening import open_source
-from streamsal.media.read.request import is_photo, is_surely_live
-from streamsal.outputs.writer import Writer
-from streamsal.pipeline.channel import Channel, Stopped
+from streamsal.media.read.request import Camera, is_photo, is_surely_live
+from streamsal.pipeline.channel import WAKE, Channel, Stopped
 from streamsal.pipeline.job import Job
 from streamsal.pipeline.stats import StageClock, Stats
-from streamsal.reframe.crop_path import CropPath
-from streamsal.reframe.follow import reframed
+from streamsal.pipeline.writing import Done, WritingStage
 from streamsal.results import Result
 
 Item = TypeVar("Item")
 Measured: TypeAlias = MeasuredFrame | PreparedFrame
 Dispatched: TypeAlias = tuple[Frame, Future[Measured]]
-Done: TypeAlias = tuple[Frame, Result]
 
 _DEPTH = 10  # Longer than the gap between keyframes, so that their cost evens out.
 _PATIENCE = 0.5  # seconds to wait for a thread that is inside a network read or the compiler
@@ -47,9 +45,8 @@ class Stream:
     def __init__(self, job: Job) -> None:
         self._job, self._stats = job, Stats()
         self._detector = Detector(job.config, photo=is_photo(job.source))
-        crop_path = job.outputs.crop_path
-        self._crop_path = CropPath(Path(crop_path)) if crop_path else None
         self._stop = threading.Event()
+        self._writing = WritingStage(job, self._stop)
         self._channels: dict[str, Channel[Any]] = {}
         self._threads: dict[str, threading.Thread] = {}
         self._pool = ThreadPoolExecutor(job.threads, "streamsal-worker")
@@ -60,8 +57,7 @@ class Stream:
         cv2.setNumThreads(1)
         atexit.register(self.close)
         try:
-            # Opening can block for seconds, and only a waiting main thread hears Ctrl-C.
-            self._results = self._start(next(self._stage("opener", self._open(), 1)))
+            self._results = self._start(self._opened())
         except BaseException:
             self.close()
             raise
@@ -114,7 +110,8 @@ class Stream:
             channel.stop()
         self._pool.shutdown(wait=False, cancel_futures=True)
         if writer := self._threads.get("writer"):
-            writer.join()
+            while writer.is_alive():
+                writer.join(WAKE)
             if error := self._channels["writer"].error:
                 logging.getLogger(__name__).warning("%s", error)
         deadline = time.monotonic() + _PATIENCE
@@ -149,6 +146,13 @@ class Stream:
         self._threads[name] = thread
         return channel
 
+    def _opened(self) -> Source:
+        """Opening can block for seconds, and only a main thread that is waiting hears Ctrl-C."""
+        if not isinstance(self._job.source, Camera):
+            return next(self._stage("opener", self._open(), 1))
+        with closing(self._open()) as opening:
+            return next(opening)  # Only on the main thread does macOS ask for permission.
+
     def _open(self) -> Generator[Source, None, None]:
         job, outputs = self._job, self._job.outputs
         if job.live or is_surely_live(job.source) or isinstance(job.source, str):
@@ -159,8 +163,8 @@ class Stream:
             as_live=job.live,
             limit=job.limit,
             threads=job.threads,
-            with_tracks=bool(outputs.overlay or outputs.encode),
-            rough=job.config.decoder.skip_loop_filter and not outputs.shows_pictures,
+            with_tracks=outputs.encodes,
+            rough=job.config.decoder.skip_loop_filter and not (outputs.show or outputs.encodes),
         )
 
     def _start(self, source: Source) -> Channel[Done]:
@@ -218,23 +222,7 @@ class Stream:
             yield self._result(frame, self._measure(self._prepare(frame)))
 
     def _write(self, results: Iterable[Done]) -> Generator[Done, None, None]:
-        job, stats = self._job, self._stats
-        if aspect := job.outputs.aspect:
-            results = reframed(results, aspect, job.config.reframe, self.facts.live)
-        elif self._crop_path:
-            results = self._crop_path.apply(results)
-        writer, whole = Writer(job.source, job.outputs, job.config, self.facts, self._stop), False
-        try:
-            for frame, result in results:
-                with self._clock.timing("writer"):
-                    writer.write(frame, result)
-                stats.frames += 1
-                stats.with_objects += bool(result.objects)
-                stats.source_seconds = frame.time + float(frame.duration)
-                yield frame, result
-            whole = True
-        finally:
-            writer.finish(whole)
+        return self._writing.run(results, self.facts, self._stats, self._clock)
 
 
 def _keep_packets(old: Frame, new: Frame) -> None:

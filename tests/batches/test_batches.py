@@ -10,10 +10,14 @@ import psutil
 import pytest
 from distributed import LocalCluster
 from footage import DEMO, demo_images, read_lines
+from PIL import Image
+from pillow_heif import register_heif_opener
 from programs import eventually, has_lines, printed, run, running
 
 import streamsal
 from streamsal import Outputs, UsageError
+from streamsal.batches.library import plan_jobs
+from streamsal.pipeline.job import Job
 
 
 @pytest.fixture
@@ -56,7 +60,7 @@ def test_collisions_are_refused_before_any_work(library):
         streamsal.batch("in", outputs=Outputs(maps="maps"))
     shutil.copy("in/a.mp4", "in/deep/a.mov")
     for skip in False, True:
-        with pytest.raises(UsageError, match="rename one"):
+        with pytest.raises(UsageError, match=r"use \{path\}"):
             streamsal.batch("in", outputs=Outputs(jsonl="out/{stem}.jsonl"), skip_existing=skip)
     assert os.listdir() == ["in"]
 
@@ -72,6 +76,58 @@ def test_own_outputs_are_not_sources(library):
         streamsal.batch("in", outputs=Outputs(encode="in/{stem}.mp4", overwrite=True))
 
 
+def test_only_our_own_files_in_an_input_folder_are_replaced():
+    Path("in/png").mkdir(parents=True)
+    for name in "in/a.jpg", "in/png/a.png":
+        cv2.imwrite(name, demo_images()[0])
+    theirs = Path("in/png/a.png").read_bytes()
+    with pytest.raises(UsageError, match="not even --overwrite"):
+        streamsal.batch("in", outputs=Outputs(masks="in/png", overwrite=True))
+    assert Path("in/png/a.png").read_bytes() == theirs
+    os.remove("in/png/a.png")
+    for _ in range(2):
+        report = streamsal.batch("in", outputs=Outputs(masks="in/png", overwrite=True))
+        assert (report.total, report.failures) == (1, [])
+    Path("in/png/a.png").write_bytes(theirs)
+    with pytest.raises(UsageError, match="not even --overwrite"):
+        streamsal.batch("in", outputs=Outputs(masks="in/png", overwrite=True))
+
+
+def test_what_is_passed_over_is_named(caplog):
+    os.makedirs("in/.cache")
+    sources = ["cat.mp4", "dog_small.mp4"]
+    others = ["cat_small.mp4", "notes.txt", "talk.partial.mp4"]
+    for name in sources + others:
+        Path("in", name).touch()
+    caplog.set_level("INFO", "streamsal")
+    model = Job("-", streamsal.Config(), Outputs(encode="in/{stem}_small.mp4"))
+    library = plan_jobs([Path("in")], model, skip_existing=True)
+    assert ([job.label for job in library.jobs], library.skipped) == (["in/dog_small.mp4"], 1)
+    assert list(library.passed_over) == [f"in/{name}" for name in [*others, ".cache"]]
+    assert all(name in caplog.text for name in library.passed_over)
+
+
+def test_equal_stems_are_told_apart_by_their_paths():
+    names = ["100/IMG_1.JPG", "101/IMG_1.HEIC", "101/IMG_1.JPG", "101/{stem}.png"]
+    register_heif_opener()
+    for name in names:
+        Path("DCIM", name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(demo_images()[0][::4, ::4]).save(Path("DCIM", name))
+    assert not streamsal.batch("DCIM", outputs=Outputs(jsonl="out/{path}.jsonl"), jobs=1).failures
+    assert [read_lines(f"out/{name}.jsonl")[0]["source"] for name in names] == [
+        f"DCIM/{name}" for name in names
+    ]
+
+
+def test_a_failure_is_reported_before_an_interruption():
+    long_library(3)
+    Path("in/0.mp4").write_text("not a video")
+    with running("in", "--jsonl", "out/{stem}.jsonl", "--jobs", 1, "--quiet") as process:
+        eventually(has_lines("out/1.partial.jsonl", 1))
+        process.send_signal(signal.SIGINT)
+        assert "in/0.mp4 failed: not a video" in process.communicate()[1]
+
+
 def test_an_interrupted_batch_resumes():
     long_library(3)
     arguments = ["in", "--jsonl", "out/{stem}.jsonl", "--jobs", 1]
@@ -81,7 +137,7 @@ def test_an_interrupted_batch_resumes():
         assert process.wait(20) == 143
     assert sorted(os.listdir("out")) == ["0.jsonl", "1.partial.jsonl"]
     assert "2 sources done, 0 failed, 1 skipped" in run(*arguments, "--skip-existing").stderr
-    assert [len(read_lines(path)) for path in Path("out").iterdir()] == [200] * 3
+    assert [len(read_lines(f"out/{n}.jsonl")) for n in range(3)] == [200] * 3
 
 
 def kill_readers(name, parent):

@@ -1,7 +1,6 @@
 """The same picture, saved as users save it, gives the same boxes and shows the same."""
 
 import struct
-import zlib
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 from footage import demo_images, likeness, psnr, read_images, write_video
-from programs import printed, run
+from programs import ffmpeg, printed, run
 
 import streamsal
 from streamsal import DamagedSourceError, Outputs, SourceError
@@ -135,50 +134,6 @@ def test_a_pipe_reads_like_a_file(clip_results):
     assert lines == [result.to_dict() for result in clip_results]
 
 
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_photos_follow_exif(orientation):
-    entry = struct.pack(">HHHIHHI", 1, 0x112, 3, 1, orientation, 0, 0)
-    exif = b"Exif\0\0MM\0*\0\0\0\x08" + entry
-    data = cv2.imencode(".jpg", demo_images()[0])[1].tobytes()
-    Path("100%d.JPG").write_bytes(
-        data[:2] + b"\xff\xe1" + struct.pack(">H", len(exif) + 2) + exif + data[2:]
-    )
-    assert psnr(streamsal.detect("100%d.JPG").image, cv2.imread("100%d.JPG")) > 35
-
-
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("a.webp", []),
-        ("a.bmp", []),
-        ("a.tif", []),
-        ("jpeg.tif", [cv2.IMWRITE_TIFF_COMPRESSION, 7, cv2.IMWRITE_TIFF_ROWSPERSTRIP, 16]),
-        ("progressive.jpg", [cv2.IMWRITE_JPEG_PROGRESSIVE, 1]),
-    ],
-)
-def test_photo_formats_show_the_same(name, options):
-    cv2.imwrite(name, demo_images()[0], options)
-    assert psnr(streamsal.detect(name).image, demo_images()[0]) > 33
-
-
-def test_a_photo_cut_short_is_damaged():
-    data = cv2.imencode(".jpg", demo_images()[0])[1].tobytes()
-    Path("half.jpg").write_bytes(data[: len(data) // 2])
-    with pytest.raises(SourceError, match="damaged"):
-        streamsal.detect("half.jpg")
-
-
-def test_what_is_transparent_is_not_seen():
-    image, alpha = (
-        np.hstack([demo_images()[120], demo_images()[0]]),
-        np.zeros((360, 1280), np.uint8),
-    )
-    cv2.circle(alpha, (810, 160), 80, 255, -1)
-    cv2.imwrite("cut-out.png", np.dstack([image, alpha]))
-    [found] = streamsal.detect("cut-out.png").objects
-    assert overlap(found.box, (730, 80, 890, 240)) > 0.7
-
-
 @pytest.mark.parametrize("name", ["v.mp4", "v.mkv", "v.avi"])
 def test_a_file_cut_short_gives_what_it_has_and_then_fails(name):
     data = write_video(name).read_bytes()
@@ -205,16 +160,6 @@ def test_what_is_not_video_is_named():
             list(streamsal.stream(name))
 
 
-def test_a_frame_past_the_limit_is_refused():
-    data = cv2.imencode(".png", np.zeros((8, 8), np.uint8))[1].tobytes()
-    header = b"IHDR" + struct.pack(">II", 15000, 15000) + data[24:29]
-    Path("huge.png").write_bytes(
-        data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
-    )
-    with pytest.raises(SourceError, match="limit"):
-        streamsal.detect("huge.png")
-
-
 def test_8k_works():
     image = cv2.resize(demo_images()[0], (7680, 4320))
     [result] = streamsal.stream(write_video("v.mp4", [image], options={"preset": "ultrafast"}))
@@ -224,3 +169,50 @@ def test_8k_works():
         )
         > 0.8
     )
+
+
+@pytest.mark.parametrize("name", ["v.mp4", "v.mkv"])
+def test_the_stills_of_a_motion_photo_are_not_its_video(name):
+    video, stills = (f"-f lavfi -i testsrc2={o}:d=2" for o in ("s=64x48:r=10", "s=320x240:r=1"))
+    ffmpeg(f"{stills} {video} -map 0 -map 1 -disposition:v default -pix_fmt yuv420p", name)
+    assert [result.size for result in streamsal.stream(name)] == [(64, 48)] * 20
+
+
+def half_transparent(layout):
+    """Red that shows on the left, and is hidden on the right."""
+    paint = "geq=r=200:g=0:b=0:a='255*lt(X\\,32)'"
+    return f"-f lavfi -i color=s=64x48:d=0.08,format=rgba,{paint} {layout}"
+
+
+@pytest.mark.parametrize("codec", ["libvpx", "libvpx-vp9"])
+def test_what_is_transparent_in_a_webm_is_not_seen(codec):
+    ffmpeg(half_transparent(f"-pix_fmt yuva420p -auto-alt-ref 0 -c:v {codec}"), "v.webm")
+    image = next(iter(streamsal.stream("v.webm"))).image
+    assert image[20, [8, 56]].astype(int) == pytest.approx(
+        np.array([[0, 0, 200], [128] * 3]), abs=8
+    )
+
+
+def test_hdr_with_alpha_stays_hdr():
+    tags = "-color_primaries bt2020 -color_trc arib-std-b67 -colorspace bt2020nc"
+    ffmpeg(half_transparent(f"-pix_fmt yuva444p10le -c:v prores_ks {tags}"), "v.mov")
+    first, _ = streamsal.stream("v.mov", outputs=Outputs(encode="o.mp4"))
+    assert first.image[20, 56].tolist() == pytest.approx([128] * 3, abs=12)
+    with av.open("o.mp4") as output:
+        frame = next(output.decode(video=0))
+    assert (frame.format.name, frame.color_primaries, frame.color_trc) == ("yuv420p10le", 9, 18)
+
+
+def test_only_the_clean_aperture_is_seen():
+    inner = demo_images()[0][100:190, 100:260]
+    padded = cv2.copyMakeBorder(inner, 6, 6, 10, 10, cv2.BORDER_CONSTANT, value=(255, 0, 255))
+    data = bytearray(write_video("v.mov", [padded]).read_bytes())
+    aperture = struct.pack(">I4s8i", 40, b"clap", 160, 1, 90, 1, 0, 1, 0, 1)
+    start = data.rindex(b"moov")
+    for name in b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1":
+        start = data.index(name, start)
+        data[start - 4 : start] = (int.from_bytes(data[start - 4 : start]) + 40).to_bytes(4)
+    start = data.index(b"avcC", start) - 4
+    Path("v.mov").write_bytes(data[:start] + aperture + data[start:])
+    [result] = streamsal.stream("v.mov", outputs=Outputs(encode="o.mp4", crf=10))
+    assert min(psnr(image, inner) for image in (result.image, *read_images("o.mp4"))) > 28

@@ -2,10 +2,11 @@ import subprocess
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import pytest
-from footage import click_time, demo_images, psnr, read_images, read_times, write_video
-from programs import need
+from footage import click_time, demo_images, process, psnr, read_images, read_times, write_video
+from programs import ffmpeg, need
 
 import streamsal
 from streamsal import Outputs
@@ -87,3 +88,59 @@ def test_a_tiny_video_takes_every_view():
         source, outputs=Outputs(overlay="o.mp4", encode="e.mp4", view="box,mask,heat,regions,roi")
     )
     assert read_images("o.mp4")[2].shape == (16, 16, 3)
+
+
+SMALL = "-f lavfi -i testsrc2=s=64x48:r=25:d=0.2"
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".flv"])
+def test_only_harmless_tags_are_copied_unless_the_location_is_asked_for(suffix):
+    secrets = ["com.apple.quicktime.location.ISO6709=+12.5000+034.2500/", "serial=SECRET"]
+    tags = " ".join(f"-metadata {tag}" for tag in ["title=Kept", *secrets])
+    ffmpeg(f"{SMALL} {tags} -movflags use_metadata_tags", "in.mov")
+    for keep in False, True:
+        process("in.mov", encode=f"o{suffix}", keep_location=keep, overwrite=True)
+        with av.open(f"o{suffix}") as output:
+            text = str(output.metadata)
+        assert "Kept" in text and "SECRET" not in text and ("+12.5" in text) == keep
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mov"])
+def test_the_index_comes_first_and_the_timecode_stays(suffix, caplog):
+    ffmpeg(f"{SMALL} -timecode 01:02:03:04", "in.mov")
+    process("in.mov", encode=f"o{suffix}")
+    data = Path(f"o{suffix}").read_bytes()
+    assert data.index(b"moov") < data.index(b"mdat") and "leaves out" not in caplog.text
+    with av.open(f"o{suffix}") as output:
+        assert output.streams.video[0].metadata["timecode"] == "01:02:03:04"
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "profile"),
+    [
+        ("o.mp4", None, "Main 10"),
+        ("o.mp4", "h264", "High"),
+        ("o.flv", None, "High"),
+        ("o.webm", None, "Profile 0"),
+    ],
+)
+def test_hdr_is_hevc_or_else_tone_mapped(name, codec, profile):
+    images = [cv2.convertScaleAbs(image[::4, ::4], alpha=0.58) for image in demo_images()[:2]]
+    tags = {"colorspace": 9, "color_primaries": 9, "color_trc": 16}
+    write_video("v.mp4", images, layout="yuv420p10le", convert={"dst_colorspace": "BT2020"}, **tags)
+    first, _ = streamsal.stream("v.mp4", outputs=Outputs(encode=name, codec=codec, crf=10))
+    with av.open(name) as output:
+        transfer = next(output.decode(video=0)).color_trc
+        assert output.streams.video[0].profile == profile
+    assert transfer == (16 if profile == "Main 10" else 1)
+    assert profile == "Main 10" or psnr(read_images(name)[0], first.image) > 26
+
+
+@pytest.mark.parametrize(("name", "channels"), [("o.mp4", 16), ("o.webm", 16), ("o.flv", 1)])
+def test_no_channel_of_many_is_lost(name, channels, caplog):
+    ffmpeg(f"{SMALL} -f lavfi -i sine=d=0.2 -af pan=16c|c12=c0 -c:a pcm_s16le", "in.mov")
+    process("in.mov", encode=name)
+    with av.open(name) as output:
+        peaks = np.abs(np.hstack([frame.to_ndarray() for frame in output.decode(audio=0)])).max(1)
+    assert len(peaks) == channels and np.flatnonzero(peaks > 0.005).tolist() == [12 % channels]
+    assert ("mixed into one" in caplog.text) == (channels == 1)

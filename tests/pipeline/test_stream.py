@@ -10,7 +10,7 @@ from footage import DEMO, click_time, demo_images, read_images, read_lines, writ
 
 import streamsal
 from streamsal import Outputs
-from streamsal.outputs.records import JsonLines
+from streamsal.outputs.sinks.jsonl import JsonLines
 
 
 @pytest.fixture(autouse=True)
@@ -62,7 +62,7 @@ def test_break_without_a_with_block_stops_too():
         "media.read.media.Media._frame",
         "analysis.measure.Measurer.measure",
         "analysis.detector.Detector.conclude",
-        "outputs.records.JsonLines.record",
+        "outputs.sinks.jsonl.JsonLines.record",
     ],
 )
 def test_an_error_in_any_stage_reaches_the_caller(stage, live, monkeypatch):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, TypeAlias
 
-from streamsal.media.frame import Frame, TrackPacket
-from streamsal.media.tracks import Track
+from streamsal.media.frame import Frame
+from streamsal.media.tracks import Track, TrackPacket
 
 LIVE_TIME_BASE = Fraction(1, 90000)
 Frames: TypeAlias = Generator[Frame, None, None]
@@ -26,7 +26,10 @@ class Facts:
     tracks: list[Track] = field(default_factory=list)
     other_streams: list[str] = field(default_factory=list)  # described; no output carries them
     chapters: list[Any] = field(default_factory=list)
-    metadata: dict[str, str] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)  # the harmless ones
+    timecode: str | None = None  # of the first frame
+    location: str | None = field(default=None, repr=False)  # in ISO 6709
+    location_exif: bytes | None = field(default=None, repr=False)  # the same, of a photo
     last_packets: list[TrackPacket] = field(default_factory=list)  # those after the last frame
 
 

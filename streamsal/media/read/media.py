@@ -1,4 +1,4 @@
-"""Anything that FFmpeg reads: a video, a photo, a pipe or one connection to an address."""
+"""Anything that FFmpeg reads: a video, a pipe or one connection to an address."""
 
 import math
 import time
@@ -13,19 +13,23 @@ from streamsal.core.geometry import MAX_PIXELS, size_problem
 from streamsal.errors import DamagedSourceError, SourceError
 from streamsal.media.addresses import LIVE_SCHEMES, scheme
 from streamsal.media.colour import Colour
-from streamsal.media.frame import Frame, TrackPacket
+from streamsal.media.frame import Frame
 from streamsal.media.orientation import Orientation
 from streamsal.media.read.base import LIVE_TIME_BASE, Facts, Frames, Source
-from streamsal.media.read.container import DECODER_OPTIONS, explain, open_container
+from streamsal.media.read.container import explain, open_container, read_timeout
+from streamsal.media.read.decoder import Decoder
 from streamsal.media.read.deinterlace import deinterlaced
-from streamsal.media.read.photos import decode_tiff, is_truncated_jpeg
-from streamsal.media.read.request import is_photo, name_of
-from streamsal.media.tracks import Clock, Track, fraction
+from streamsal.media.read.request import is_photo, name_of, numbered_files
+from streamsal.media.read.tracks import TRANSPORT_STREAMS, TrackReader
+from streamsal.media.tags import harmless, location_in, tag
+from streamsal.media.timeline import FrameClock, Timeline
+from streamsal.media.tracks import TrackPacket, fraction
 
-_PRE_ROLL = Fraction(1, 10)  # Seconds of audio before the start that a decoder may need.
 _INTERLEAVING = 2  # Seconds by which audio may lie behind video in a file.
 _SHORTFALL = 0.3  # Seconds by which a whole file may end before its header says.
 _STATES_ITS_LENGTH = ("matroska", "mov", "flv")
+# A longer silence of every track is a jump of the clock. A live one is measured against real time.
+_LONGEST_GAP, _LONGEST_LIVE_GAP = 10.0, 2.0
 
 
 class Media(Source):
@@ -36,38 +40,44 @@ class Media(Source):
         threads: int = 1,
         with_tracks: bool = False,
         rough: bool = False,
+        patience: float = math.inf,
     ) -> None:
-        self._container, self._video = container, video = open_container(target)
-        self._limit, self._damage = limit, ""
-        self._pending: list[TrackPacket] = []
-        self._end = Fraction(0)  # of the latest packet in any stream
+        self._container, self._video = container, video = open_container(target, patience)
+        self._target, self._limit, self._damage = target, limit, ""
+        self._end = Fraction(0)  # of the latest packet in any stream, on the source's clock
         self._packets_read = 0
         self._enough = False
         self.format = container.format.name.split(",")[0]
         self._time_base = fraction(video.time_base) or LIVE_TIME_BASE
-        self._origin = Fraction(container.start_time or 0, av.time_base)
-        self.facts = self._describe(target)
-        if self.facts.live:
+        self.facts = facts = self._describe(target)
+        if facts.live:
             self._limit = math.inf  # `Reconnecting` counts time across connections.
-        self._first_size: tuple[int, int] | None = None
-        self._clocks: dict[int, tuple[int, Clock]] = {}
-        if with_tracks:
-            self._list_tracks()
-        decoder = video.codec_context
-        decoder.options = {**DECODER_OPTIONS, "skip_loop_filter": "all" if rough else "default"}
-        # With only one for each core, they wait on each other and on the reader, and cores idle.
-        decoder.thread_count = 1 if self.facts.photo or threads == 1 else min(3 * threads, 16)
-        decoder.thread_type = "SLICE" if self.facts.live else "AUTO"  # Frame threads add delay.
+        self._decoder = Decoder(video, threads, facts.live, rough)
+        origin = Fraction(container.start_time or 0, av.time_base)
+        self._clock = FrameClock(origin, self._time_base)
+        # In other containers a gap is meant, as in a recording of a screen that stood still.
+        gap = _LONGEST_GAP if self.format in TRANSPORT_STREAMS else math.inf
+        gap = _LONGEST_LIVE_GAP if facts.live else gap
+        self._timeline = Timeline(self._time_base, facts.rate, gap)
+        # Sound has a say in where a jump lands, so it is followed even if no output wants it.
+        followed = with_tracks or gap < math.inf
+        self._tracks = (
+            TrackReader(container, self._timeline, origin, facts.live) if followed else None
+        )
+        self._with_tracks = with_tracks
+        if self._tracks and with_tracks:
+            facts.tracks = self._tracks.tracks
+            facts.other_streams = self._other_streams(self._tracks)
 
     def frames(self) -> Frames:
-        clock, index, first = Clock(self._origin, self._time_base), 0, None
+        index, first = 0, Fraction(0)
         with self._container:
             for decoded in deinterlaced(self._decode()):
                 if problem := size_problem((decoded.width, decoded.height)):
                     raise SourceError(f"{self.facts.name}: {problem}")
                 duration = decoded.duration * self._time_base or 1 / self.facts.rate
-                stamp = clock.stamp(self._ticks(decoded), duration)
-                first = stamp if first is None else first
+                stamp = self._clock.stamp(self._ticks(decoded), duration)
+                first = first if index else stamp
                 if float(stamp - first) >= self._limit or (self.facts.photo and index):
                     self._enough = True
                     continue
@@ -75,10 +85,9 @@ class Media(Source):
                 index += 1
             if not self._enough and not self._damage and self._is_cut_short():
                 self._damage = "it ends early"
-        end = (first or 0) + self._limit
-        self.facts.last_packets += [packet for packet in self._pending if packet.stamp < end]
+        self.facts.last_packets += self._packets(first, last=True)
         if self.facts.live or not index:
-            hint = f"no picture decodes; it is damaged or past the limit of {MAX_PIXELS} pixels"
+            hint = f"no frame decodes; it is damaged or past the limit of {MAX_PIXELS} pixels"
             reason = (self._damage or "the stream ended") if self.facts.live else hint
             raise SourceError(f"{self.facts.name}: {reason}")
         if self._damage:
@@ -96,26 +105,35 @@ class Media(Source):
         rate = next(rate for rate in rates if rate and rate <= 1000)
         facts = Facts(name_of(target), rate, live=live, photo=is_photo(target))
         if not live:
-            facts.time_base = self._time_base
-            facts.chapters, facts.metadata = container.chapters(), dict(container.metadata)
+            facts.time_base, facts.chapters = self._time_base, container.chapters()
+            facts.tags, facts.location = (
+                harmless(container.metadata),
+                location_in(container.metadata),
+            )
+            holders: list[Any] = [video, container, *container.streams.data]
+            timecodes = (tag(holder.metadata, "timecode") for holder in holders)
+            facts.timecode = next(filter(None, timecodes), None)
             if container.duration:
                 facts.duration = min(container.duration / av.time_base, self._limit)
         return facts
 
-    def _list_tracks(self) -> None:
-        for stream in self._container.streams:
-            if stream.type in ("audio", "subtitle") and stream.codec_context and stream.time_base:
-                clock = Clock(self._origin, fraction(stream.time_base))
-                self._clocks[stream.index] = len(self.facts.tracks), clock
-                self.facts.tracks.append(Track(stream))
-            elif stream is not self._video and not (stream.type == "data" and self.facts.chapters):
-                self.facts.other_streams.append(f"{stream.type} stream {stream.index}")
+    def _other_streams(self, carried: TrackReader) -> list[str]:
+        """QuickTime's tracks of chapters and timecode are not among them: muxers make their own."""
+        return [
+            f"{stream.type} stream {stream.index}"
+            for stream in self._container.streams
+            if stream is not self._video
+            and stream.index not in carried
+            and not (
+                stream.type == "data" and (self.facts.chapters or "timecode" in stream.metadata)
+            )
+        ]
 
     def _decode(self) -> Iterator[av.VideoFrame]:
-        decoder, begun = self._video.codec_context, False
+        begun = False
         for packet in self._video_packets():
             try:
-                frames = decode_tiff(packet) if decoder.name == "tiff" else decoder.decode(packet)
+                frames = self._decoder.decode(packet)
             except av.FFmpegError:
                 # A recording that starts between keyframes is not damaged.
                 if begun and not self._enough:
@@ -130,7 +148,8 @@ class Media(Source):
 
     def _video_packets(self) -> Iterator[Any]:
         """Ends with None, which flushes the decoder. Other tracks are set aside on the way."""
-        give_up_at = math.inf
+        live, patience = self.facts.live, read_timeout(self._target)
+        waiting_since, give_up_at = time.monotonic(), math.inf
         try:
             for packet in self._container.demux():
                 if not packet.size:
@@ -138,29 +157,33 @@ class Media(Source):
                 if packet.pts is not None:
                     end = (packet.pts + (packet.duration or 0)) * packet.time_base
                     self._end = max(self._end, end)
-                if packet.stream_index in self._clocks:
-                    self._set_aside(packet)
+                waited = time.monotonic() - waiting_since if live else 0.0
+                is_video = packet.stream is self._video
+                if is_video:
+                    # A wait for the next segment of a playlist is no pause in what it shows.
+                    self._timeline.place_video(packet, 0.0 if self.format == "hls" else waited)
+                elif waited > patience:
+                    raise OSError("the video has stalled")
+                elif self._tracks and packet.stream_index in self._tracks:
+                    self._tracks.read(packet)
                 if self._enough:
-                    give_up_at = min(give_up_at, float(self._end + _INTERLEAVING))
-                    if not self._clocks or self._end > give_up_at:
+                    reached = self._timeline.now or float(self._end)
+                    give_up_at = min(give_up_at, reached + _INTERLEAVING)
+                    if not self.facts.tracks or reached > give_up_at:
                         return
-                elif packet.stream is self._video:
+                elif is_video:
                     self._packets_read += 1
                     if packet.is_corrupt and self.format != "mpegts":  # There, any splice is.
                         self._damage = "a frame is incomplete"
-                    if self.facts.photo and is_truncated_jpeg(bytes(packet)):
-                        self._damage = "it ends early"
                     yield packet
+                    waiting_since = time.monotonic()
         except (av.FFmpegError, OSError) as error:
             self._damage = explain(error)
         yield None
 
-    def _set_aside(self, packet: Any) -> None:
-        track, clock = self._clocks[packet.stream_index]
-        duration = (packet.duration or 0) * packet.time_base
-        stamp = clock.stamp(packet.pts, duration)
-        if stamp + duration > -_PRE_ROLL and not (packet.is_discard and stamp > 0):
-            self._pending.append(TrackPacket(track, bytes(packet), stamp, duration))
+    def _packets(self, first: Fraction, last: bool = False) -> list[TrackPacket]:
+        taken = self._tracks.take(self._clock.delay, last) if self._tracks else []
+        return [p for p in taken if p.stamp - first < self._limit] if self._with_tracks else []
 
     def _ticks(self, decoded: av.VideoFrame) -> int | None:
         # AVI stores no display times, and FFmpeg's guesses come out of order with B-frames.
@@ -176,24 +199,18 @@ class Media(Source):
     ) -> Frame:
         frame = Frame(decoded, index, float(stamp - first), stamp, duration)
         frame.orientation, frame.colour = Orientation.of(decoded), Colour.of(decoded)
-        aspect = self._pixel_aspect(decoded)
+        aspect = self._decoder.pixel_aspect(decoded)
         frame.pixel_aspect = 1 / aspect if frame.orientation.transpose else aspect
-        frame.packets = [packet for packet in self._pending if packet.stamp - first < self._limit]
-        self._pending = []
+        frame.packets = self._packets(first)
         if self.facts.live:
             frame.captured = time.monotonic()
         frame.flatten_alpha()
         return frame
 
-    def _pixel_aspect(self, decoded: av.VideoFrame) -> Fraction:
-        """The container's word overrides the codec's, but holds only for the first size."""
-        size, video = (decoded.width, decoded.height), self._video
-        self._first_size = self._first_size or size
-        stated = video.sample_aspect_ratio if size == self._first_size else None
-        return fraction(stated or video.codec_context.sample_aspect_ratio) or Fraction(1)
-
     def _is_cut_short(self) -> bool:
         """Demuxers take a missing tail for the end, so compare with what the header promised."""
+        if self.format == "image2":
+            return self._packets_read < len(numbered_files(self._target))
         if self.format == "mov" and self._video.frames:
             return self._packets_read < sum(entry.size > 0 for entry in self._video.index_entries)
         if self.format == "avi":

@@ -7,88 +7,175 @@ from typing import Any
 import av
 from av.container import OutputContainer
 
-from streamsal.media.frame import TrackPacket
-from streamsal.media.tracks import Track, fraction
+from streamsal.media.framing import aac_config, bare_aac
+from streamsal.media.tracks import Coding, Track, TrackPacket, fraction
 from streamsal.media.write.encoders import Container
+from streamsal.media.write.sound import LONGEST_SILENCE, SLACK, Encoded, Form, SoundEncoder
 
 _LAYOUTS = {1: "mono", 2: "stereo", 3: "3.0", 4: "quad", 5: "5.0", 6: "5.1", 7: "6.1", 8: "7.1"}
-_AUDIO_BITRATE = 80_000  # for each channel
 _RATE = 48_000
+# Codecs in which we can make packets that go between a source's own, and their encoders.
+_SPLICED = {"mp3": "libmp3lame", "opus": "libopus"} | {
+    codec: codec for codec in ("aac", "mp2", "ac3", "eac3", "pcm_alaw", "pcm_mulaw")
+}
+_LOSSLESS = ("dts", "truehd", "flac", "alac", "pcm_s", "pcm_f")  # or too good to convert unasked
+
+
+def _packet(data: bytes) -> Any:
+    packet = av.Packet(len(data))  # Allocated by FFmpeg, with the padding it needs.
+    packet.update(data)
+    return packet
 
 
 class CopiedTrack:
-    def __init__(self, output: OutputContainer, track: Track) -> None:
+    loss: str | None = None  # what the output leaves out of it
+
+    def __init__(self, stream: Any, track: Track) -> None:
+        self._stream, self._track = stream, track
         self._time_base = fraction(track.template.time_base)
         self._last_ticks: int | None = None
-        self._stream = self._add_stream(output, track)
         named = {k: v for k, v in track.template.metadata.items() if k in ("language", "title")}
-        self._stream.metadata.update(named)
-        self._stream.disposition = track.template.disposition
+        stream.metadata.clear()
+        stream.metadata.update(named)
+        stream.disposition = track.template.disposition
 
     def packets(self, given: TrackPacket) -> list[Any]:
-        packet: Any = av.Packet(len(given.data))  # Allocated by FFmpeg, with the padding it needs.
-        packet.update(given.data)
-        ticks = round(given.stamp / self._time_base)
-        if self._last_ticks is not None and ticks <= self._last_ticks:
-            return []  # Sent again after a reconnection.
-        packet.pts = packet.dts = self._last_ticks = ticks
-        packet.duration, packet.is_keyframe = round(given.duration / self._time_base), True
-        packet.stream, packet.time_base = self._stream, self._time_base
-        return [packet]
+        if given.coding.codec != self._track.codec:
+            self.loss = f"{given.coding.codec} {self._track.kind} that began midway"
+            return []
+        return self._muxable([(given.data, given.stamp, given.duration)])
 
     def flush(self) -> list[Any]:
         return []
 
-    def _add_stream(self, output: OutputContainer, track: Track) -> Any:
-        return output.add_stream_from_template(track.template)
+    def _muxable(self, encoded: list[Encoded]) -> list[Any]:
+        packets = []
+        for data, stamp, duration in encoded:
+            ticks = round(stamp / self._time_base)
+            if self._last_ticks is None or ticks > self._last_ticks:  # Muxers refuse a step back.
+                packet = _packet(data)
+                packet.pts = packet.dts = self._last_ticks = ticks
+                packet.duration, packet.is_keyframe = round(duration / self._time_base), True
+                packet.stream, packet.time_base = self._stream, self._time_base
+                packets.append(packet)
+        return packets
 
 
-class ConvertedAudio(CopiedTrack):
-    def __init__(self, output: OutputContainer, track: Track, encoder: str) -> None:
-        self._encoder = encoder
-        self._own = Track(track.template)  # Each output needs a decoder to itself.
-        self._resampler: tuple[object, av.AudioResampler] | None = None
-        super().__init__(output, track)
+class FittedAudio(CopiedTrack):
+    """Unbroken sound in one form, whatever the source's does.
+
+    Many players play packets back to back and ignore their stamps, so gaps are filled.
+    """
+
+    def __init__(self, stream: Any, track: Track, form: Form, copying: bool) -> None:
+        """If `copying`, packets that already have `form` pass untouched."""
+        super().__init__(stream, track)
+        self._form, self._copying = form, copying
+        self._time_base = Fraction(1, form.rate)
+        self._decoder: tuple[Coding, Any] | None = None
+        self._encoder: SoundEncoder | None = None
+        self._played: Fraction | None = None  # where the packets so far end, laid back to back
 
     def packets(self, given: TrackPacket) -> list[Any]:
-        encoded = []
-        for packet in super().packets(given):
-            with suppress(av.InvalidDataError):  # A damaged packet is a moment of silence.
-                for frame in self._own.template.codec_context.decode(packet):
-                    for resampled in self._resampled(frame):
-                        encoded += self._stream.encode(resampled)
-        return encoded
+        frames = self._decoded(given)
+        if not frames:
+            return []  # A damaged packet is a moment of silence.
+        stamp, packets = given.stamp, []
+        data = self._as_is(given, frames[0]) if self._copying else None
+        if self._encoder and (data or stamp - self._encoder.end > LONGEST_SILENCE):
+            packets = self.flush()
+        if self._played is None or (stamp - self._played > LONGEST_SILENCE and not self._encoder):
+            self._played = stamp
+        if not data:
+            first = self._last_ticks is None
+            self._encoder = self._encoder or SoundEncoder(self._form, self._played, primed=first)
+            return packets + self._laid(self._encoder.encode(frames, stamp))
+        duration = Fraction(sum(frame.samples for frame in frames), self._form.rate)
+        if stamp - self._played > max(SLACK, duration / 2):
+            filler = SoundEncoder(self._form, self._played, primed=False)
+            silence = filler.fill(stamp + duration) + filler.flush()
+            packets += self._laid([each for each in silence if each[1] + each[2] / 2 < stamp])
+        elif self._played - stamp > max(SLACK, duration / 2):
+            return packets
+        return packets + self._laid([(data, stamp, duration)])
 
     def flush(self) -> list[Any]:
-        rest = self._resampler[1].resample(None) if self._resampler else []
-        return [packet for frame in [*rest, None] for packet in self._stream.encode(frame)]
+        encoder, self._encoder = self._encoder, None
+        return self._laid(encoder.flush()) if encoder else []
 
-    def _resampled(self, frame: av.AudioFrame) -> list[av.AudioFrame]:
-        """Broadcasts change layout in mid-stream, which the encoder's own resampler refuses."""
-        form = frame.format.name, frame.layout.name, frame.rate
-        wanted = self._stream.codec_context
-        if self._resampler is None or self._resampler[0] != form:
-            self._resampler = form, av.AudioResampler(wanted.format, wanted.layout, _RATE)
-        rate = Fraction(1, frame.rate)
-        frame.pts, frame.time_base = round((frame.pts or 0) * self._time_base / rate), rate
-        return self._resampler[1].resample(frame)
+    def _laid(self, encoded: list[Encoded]) -> list[Any]:
+        packets = self._muxable(encoded)
+        if packets and self._played is not None:
+            # A converted packet's stamp is already a count of samples; a copied one's may waver.
+            copied = self._played + sum(packet.duration for packet in packets) * self._time_base
+            self._played = encoded[-1][1] + encoded[-1][2] if self._encoder else copied
+        return packets
 
-    def _add_stream(self, output: OutputContainer, track: Track) -> Any:
-        channels = track.template.codec_context.layout.nb_channels
-        channels = channels if channels in _LAYOUTS else 2
-        return output.add_stream(
-            self._encoder, _RATE, layout=_LAYOUTS[channels], bit_rate=_AUDIO_BITRATE * channels
-        )
+    def _decoded(self, given: TrackPacket) -> list[av.AudioFrame]:
+        try:
+            if self._decoder is None or self._decoder[0] != given.coding:
+                self._decoder = given.coding, given.coding.decoder()
+            return self._decoder[1].decode(_packet(given.data))
+        except av.FFmpegError:
+            return []
+
+    def _as_is(self, given: TrackPacket, frame: av.AudioFrame) -> bytes | None:
+        """The packet as the output holds it, if it has the form that the output's header states."""
+        assert self._decoder is not None
+        channels = self._track.template.codec_context.layout.nb_channels
+        form = given.coding.codec, frame.rate, frame.layout.nb_channels
+        if form != (self._track.codec, self._form.rate, channels):
+            return None
+        if self._track.codec != "aac":
+            return given.data
+        return bare_aac(given.data) if self._decoder[1].profile == "LC" else None
 
 
 def carry_track(output: OutputContainer, track: Track, container: Container) -> CopiedTrack | None:
     """None where the container can hold the track in no form."""
-    context = track.template.codec_context
-    if track.kind == "audio" and not context.sample_rate:
+    if track.kind == "audio" and not track.template.codec_context.sample_rate:
         return None  # Declared, but never heard.
-    # RTSP announces AAC's parameters up front, which a transport stream does not give.
-    unannounced = container.format == "rtsp" and track.codec == "aac" and not context.extradata
-    if track.codec.startswith(container.copied) and not unannounced:
+    if track.codec.startswith(container.copied):
         with suppress(ValueError):
-            return CopiedTrack(output, track)
-    return ConvertedAudio(output, track, container.audio_encoder) if track.kind == "audio" else None
+            if track.kind != "audio" or track.steady or track.codec.startswith(_LOSSLESS):
+                return CopiedTrack(output.add_stream_from_template(track.template), track)
+            if spliced := _spliced(output, track):
+                return spliced
+    return _converted(output, track, container) if track.kind == "audio" else None
+
+
+def _spliced(output: OutputContainer, track: Track) -> FittedAudio | None:
+    """Copies sound that may change, if we could encode what follows a change to match."""
+    context = track.template.codec_context
+    channels = context.layout.nb_channels
+    if track.codec not in _SPLICED or channels not in _LAYOUTS:
+        return None
+    config = aac_config(context.sample_rate, channels)
+    if track.codec == "aac" and (track.profile != "LC" or not config):
+        return None
+    layout = _LAYOUTS[channels] if "channels" in context.layout.name else context.layout.name
+    form = Form(_SPLICED[track.codec], context.sample_rate, layout)
+    try:
+        SoundEncoder(form, Fraction(0), primed=False).fill(Fraction(1, 100))
+    except av.FFmpegError:
+        return None
+    stream = output.add_stream_from_template(track.template)
+    if track.codec == "aac" and not context.extradata:
+        stream.codec_context.extradata = config
+    return FittedAudio(stream, track, form, copying=True)
+
+
+def _converted(output: OutputContainer, track: Track, container: Container) -> FittedAudio:
+    layout, loss = track.template.codec_context.layout, None
+    if layout.nb_channels in _LAYOUTS:
+        form = Form(container.audio_encoder, _RATE, _LAYOUTS[layout.nb_channels])
+    elif container.many_channel_encoder:
+        form = Form(container.many_channel_encoder, _RATE, layout.name)
+    else:
+        form = Form(container.audio_encoder, _RATE, "mono")
+        loss = f"{layout.nb_channels} separate channels (they are mixed into one)"
+    stream: Any = output.add_stream(form.encoder, _RATE)
+    form.configure(stream.codec_context)
+    converted = FittedAudio(stream, track, form, copying=False)
+    converted.loss = loss
+    return converted

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamsal.errors import UsageError
-from streamsal.media.addresses import scheme, shown
+from streamsal.media.addresses import MISTYPED, is_mistyped, scheme, shown
 
 X264, X265, VP9 = "libx264", "libx265", "libvpx-vp9"
 CODECS = {"h264": X264, "h265": X265, "hevc": X265, "vp9": VP9, X264: X264, X265: X265, VP9: VP9}
@@ -13,6 +13,7 @@ DEFAULT_CRF = {X264: 23, X265: 28, VP9: 32}
 PRESETS = {"ultrafast": 8, "superfast": 8, "veryfast": 7, "faster": 6, "fast": 5, "medium": 5}
 PRESETS |= {"slow": 3, "slower": 2, "veryslow": 1}
 _VP9_REALTIME = 5
+SMALLEST_HEVC = 16  # pixels a side
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,13 @@ class Container:
     video: tuple[str, ...]  # the default first
     copied: tuple[str, ...]  # audio and subtitle codecs that it holds, by prefix
     audio_encoder: str = "aac"
+    many_channel_encoder: str | None = None  # for more than 8
 
 
 _COMMON_AUDIO = ("aac", "mp3", "ac3", "eac3")
-_MP4 = Container("mp4", (X264, X265, VP9), (*_COMMON_AUDIO, "opus", "flac", "alac", "mov_text"))
+_MP4_COPIED = (*_COMMON_AUDIO, "opus", "flac", "alac", "mov_text")
+_MP4 = Container("mp4", (X264, X265, VP9), _MP4_COPIED, "aac", "libopus")
+_MOV_COPIED = (*_COMMON_AUDIO, "alac", "pcm_s", "pcm_f", "mov_text")
 _TS = Container("mpegts", (X264, X265), (*_COMMON_AUDIO, "mp2", "opus", "dts", "dvb_sub"))
 _FLV = Container("flv", (X264, X265), ("aac", "mp3"))
 _RTSP = Container("rtsp", (X264, X265), ("aac", "opus", "pcm_alaw", "pcm_mulaw"))
@@ -33,9 +37,9 @@ _MKV_SUBTITLES = ("subrip", "ass", "webvtt", "dvd_sub", "dvb_sub", "hdmv_")
 FILES = {
     ".mp4": _MP4,
     ".m4v": _MP4,
-    ".mov": Container("mov", (X264, X265), (*_COMMON_AUDIO, "alac", "pcm_s", "pcm_f", "mov_text")),
-    ".mkv": Container("matroska", (X264, X265, VP9), _MKV_AUDIO + _MKV_SUBTITLES),
-    ".webm": Container("webm", (VP9,), ("opus", "vorbis", "webvtt"), "libopus"),
+    ".mov": Container("mov", (X264, X265), _MOV_COPIED, "aac", "pcm_s24le"),
+    ".mkv": Container("matroska", (X264, X265, VP9), _MKV_AUDIO + _MKV_SUBTITLES, "aac", "libopus"),
+    ".webm": Container("webm", (VP9,), ("opus", "vorbis", "webvtt"), "libopus", "libopus"),
     ".ts": _TS,
     ".flv": _FLV,
 }
@@ -52,6 +56,10 @@ class Encoding:
     bitrate: int | None
     preset: str
     roi: bool
+
+    @property
+    def holds_10_bits(self) -> bool:
+        return self.codec == X265
 
     def options(self, live: bool) -> dict[str, str]:
         if self.bitrate:
@@ -85,20 +93,25 @@ def choose_encoding(
     bitrate: int | None,
     preset: str,
     roi: bool,
+    deep: bool = False,
 ) -> Encoding:
+    """`deep` says that the frames have more than 8 bits."""
     name = shown(target)
     if isinstance(target, Path):
         container, known = FILES.get(target.suffix.lower()), ", ".join(FILES)
     else:
         container, known = ADDRESSES.get(scheme(target) or ""), "://, ".join(ADDRESSES) + "://"
     if container is None:
-        raise UsageError(f"{name}: video goes to {known}")
+        hint = MISTYPED if is_mistyped(target) else f"video goes to {known}"
+        raise UsageError(f"{name}: {hint}")
     if codec is not None and codec not in CODECS:
         raise UsageError(
             f"codec {codec!r} is not one of {X264}, {X265} and {VP9}, which obey ROI; "
             "for SVT-AV1 and others, write --hints"
         )
-    codec = CODECS[codec] if codec else container.video[0]
+    # Few players open H.264 in 10 bits, and few servers or Flash players take HEVC.
+    keeps_depth = deep and X265 in container.video and container is not _FLV and not scheme(target)
+    codec = CODECS[codec] if codec else X265 if keeps_depth else container.video[0]
     if codec not in container.video:
         raise UsageError(f"{name} cannot hold {codec}; use {' or '.join(container.video)}")
     if preset not in PRESETS:

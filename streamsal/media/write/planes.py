@@ -4,19 +4,18 @@ import av
 import cv2
 import numpy as np
 
-from streamsal.core.geometry import Array, Box, Size, size_of
-from streamsal.media.colour import BT709, BT2020, FULL, LIMITED, Colour
-from streamsal.media.frame import Frame, planes_of, reformat
-
-_MATRIX_NAMES = {BT709: "ITU709", BT2020: "BT2020", 5: "ITU601", 6: "ITU601"}
+from streamsal.core.arrays import Plane
+from streamsal.core.geometry import Box, Size, size_of
+from streamsal.media.colour import FULL, Colour
+from streamsal.media.frame import Frame, as_yuv, planes_of
 
 
 def render(frame: Frame, view: Box, size: Size, colour: Colour) -> av.VideoFrame:
     """The part `view` of the upright frame as a new 4:2:0 frame of `size`, which is even.
 
-    Being new, it may be drawn on, and has no picture type or interlacing to sway the encoder.
+    Being new, it may be drawn on, and has no frame type or interlacing to sway the encoder.
     """
-    source = [frame.orientation.upright(plane) for plane in planes_of(_as_yuv(frame, colour))]
+    source = _upright_planes(frame, colour)
     out = av.VideoFrame(*size, colour.pixel_format)
     out.colorspace, out.color_range = colour.matrix, colour.range
     out.color_primaries, out.color_trc = colour.primaries, colour.transfer
@@ -33,22 +32,17 @@ def render(frame: Frame, view: Box, size: Size, colour: Colour) -> av.VideoFrame
     return out
 
 
-def _as_yuv(frame: Frame, colour: Colour) -> av.VideoFrame:
+def _upright_planes(frame: Frame, colour: Colour) -> list[Plane]:
     pixels = frame.pixels
-    if isinstance(pixels, np.ndarray):
-        pixels = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "bgr24")
-    elif frame.colour == colour and pixels.format.name in (colour.pixel_format, "yuvj420p"):
-        return pixels
-    return reformat(
-        pixels,
-        "yuv",
-        format=colour.pixel_format,
-        dst_colorspace=_MATRIX_NAMES.get(colour.matrix),
-        dst_color_range=colour.range or LIMITED,
-    )
+    if isinstance(pixels, np.ndarray) or (frame.colour.hdr and not colour.hdr):
+        bgr = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(frame.image()), "bgr24")
+        return planes_of(as_yuv(bgr, "yuv", colour.pixel_format, colour))
+    if frame.colour != colour or pixels.format.name not in (colour.pixel_format, "yuvj420p"):
+        pixels = as_yuv(pixels, "yuv", colour.pixel_format, colour)
+    return [frame.orientation.upright(plane) for plane in planes_of(pixels)]
 
 
-def _cut(plane: Array, box: Box, blank: int) -> Array:
+def _cut(plane: Plane, box: Box, blank: int) -> Plane:
     """Beyond the plane lies `blank`, or a repeat of its edge where one line makes a size even."""
     (left, top, right, bottom), (width, height) = box, size_of(plane)
     part = plane[max(top, 0) : bottom, max(left, 0) : right]
@@ -61,7 +55,7 @@ def _cut(plane: Array, box: Box, blank: int) -> Array:
     )
 
 
-def _fill(plane: Array, part: Array) -> None:
+def _fill(plane: Plane, part: Plane) -> None:
     if part.shape != plane.shape:
         method = cv2.INTER_AREA if part.size > plane.size else cv2.INTER_CUBIC
         scaled = cv2.resize(part, size_of(plane), interpolation=method)

@@ -1,0 +1,88 @@
+"""Sets a source's audio and subtitles aside, on its timeline, for the frames to carry."""
+
+from collections import deque
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
+
+from av.container import InputContainer
+
+from streamsal.media.framing import adts_duration, sniff_codec
+from streamsal.media.timeline import Lane, Timeline
+from streamsal.media.tracks import Coding, Track, TrackPacket, fraction
+
+TRANSPORT_STREAMS = ("mpegts", "hls", "mpeg")
+_PRE_ROLL = Fraction(1, 10)  # Seconds of audio before the start that a decoder may need.
+_MOST_LIVE_PACKETS = 2000  # Some 40 s, in case video keeps coming but never decodes.
+
+
+@dataclass
+class _Reading:
+    number: int
+    time_base: Fraction
+    coding: Coding
+    lane: Lane
+    end: Fraction  # of the latest packet read, on the source's clock
+    waiting: deque[tuple[TrackPacket, float | None]] = field(default_factory=deque)
+
+
+class TrackReader:
+    def __init__(
+        self, container: InputContainer, timeline: Timeline, origin: Fraction, live: bool
+    ) -> None:
+        self._timeline, self._origin = timeline, origin
+        self._transport = container.format.name in TRANSPORT_STREAMS
+        steady = not (live or self._transport or container.format.name == "flv")
+        self._placed: deque[TrackPacket] = deque(maxlen=_MOST_LIVE_PACKETS if live else None)
+        self._readings: dict[int, _Reading] = {}
+        self.tracks: list[Track] = []
+        for stream in container.streams:
+            if stream.type in ("audio", "subtitle") and stream.codec_context and stream.time_base:
+                track, lane = Track(stream, steady), Lane(audible=stream.type == "audio")
+                coding, time_base = Coding(track, track.codec), fraction(stream.time_base)
+                self._readings[stream.index] = _Reading(
+                    len(self.tracks), time_base, coding, lane, origin
+                )
+                self.tracks.append(track)
+
+    def __contains__(self, stream_index: int) -> bool:
+        return stream_index in self._readings
+
+    def read(self, packet: Any) -> None:
+        reading, data = self._readings[packet.stream_index], bytes(packet)
+        start = reading.end if packet.pts is None else packet.pts * reading.time_base
+        duration = (packet.duration or 0) * reading.time_base
+        if self._transport and reading.lane.audible and (codec := sniff_codec(data)):
+            if reading.coding.track.codec.startswith(("aac", "mp", "ac3", "eac3")):
+                reading.coding = Coding(reading.coding.track, codec)
+            if codec == reading.coding.codec == "aac":
+                # Only the first frame of a group is stamped. FFmpeg spaces the rest by the rate
+                # that the track began with.
+                duration = adts_duration(data) or duration
+                start = reading.end if packet.pos is None else start
+        elif not reading.coding.track.steady and packet.has_sidedata("new_extradata"):
+            extradata = bytes(packet.get_sidedata("new_extradata"))
+            reading.coding = replace(reading.coding, extradata=extradata)
+        reading.end = start + duration
+        if not (packet.is_discard and start > self._origin):
+            read = TrackPacket(reading.number, data, start, duration, reading.coding)
+            reading.waiting.append((read, self._timeline.now))
+            self._place(reading, last=False)
+
+    def take(self, delay: Fraction, last: bool = False) -> list[TrackPacket]:
+        """The packets so far, counted from the source's start and then `delay` seconds later."""
+        for reading in self._readings.values():
+            self._place(reading, last)
+        shift = delay - self._origin
+        taken = [replace(p, stamp=p.stamp + shift) if shift else p for p in self._placed]
+        self._placed.clear()
+        return [packet for packet in taken if packet.stamp + packet.duration > -_PRE_ROLL]
+
+    def _place(self, reading: _Reading, last: bool) -> None:
+        while reading.waiting:
+            packet, read_at = reading.waiting[0]
+            stamp = self._timeline.place(reading.lane, packet.stamp, packet.duration, read_at, last)
+            if stamp is None:
+                return
+            self._placed.append(packet if stamp == packet.stamp else replace(packet, stamp=stamp))
+            reading.waiting.popleft()

@@ -1,0 +1,1 @@
+"""One output a file, each named after its field of `Outputs`."""

@@ -1,0 +1,48 @@
+"""The thread that writes to an address, which is given up when its server stops reading."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from queue import SimpleQueue
+from typing import Any
+
+_PATIENCE = 5  # seconds
+
+
+class Link:
+    """FFmpeg's RTSP muxer ignores its own timeouts, and no muxer hears Ctrl-C, so writes run on a
+    thread that can be left behind."""
+
+    def __init__(self, stop: threading.Event) -> None:
+        self._stop, self._lost = stop, False
+        self._calls: SimpleQueue[tuple[Future[None], Callable[..., None], Any] | None] = (
+            SimpleQueue()
+        )
+        self._thread = threading.Thread(None, self._serve, "streamsal-link", daemon=True)
+        self._thread.start()
+
+    def call(self, write: Callable[..., None], *arguments: Any) -> None:
+        if not self._lost:  # The thread that was left behind still uses the container.
+            outcome: Future[None] = Future()
+            self._calls.put((outcome, write, arguments))
+            for _ in range(_PATIENCE):
+                if wait([outcome], 1).done:
+                    return outcome.result()
+                if self._stop.is_set():
+                    break
+        self._lost = True
+        raise TimeoutError("no answer")
+
+    def close(self) -> None:
+        self._calls.put(None)
+        if not self._lost:
+            self._thread.join()
+
+    def _serve(self) -> None:
+        for outcome, write, arguments in iter(self._calls.get, None):
+            try:
+                write(*arguments)
+            except Exception as error:
+                outcome.set_exception(error)
+            else:
+                outcome.set_result(None)
