@@ -13,7 +13,7 @@ import numpy as np
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "streamsal"]
-sys.path += [str(ROOT / "training"), str(ROOT / "tests")]
+sys.path += [str(ROOT / "training"), str(ROOT / "tests"), str(ROOT / "samples")]
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 cv2.setNumThreads(1)
 

@@ -1,6 +1,7 @@
 """Renders the demo clip and its true boxes: python samples/render_demo.py
 
-Two shots, drawn from scratch: a balloon over hills under a panning camera, then two fish on a reef.
+Three shots, drawn from scratch: a balloon over hills under a panning camera, two fish on a reef,
+and two presenters who speak in turn, with subtitles.
 """
 
 import json
@@ -9,6 +10,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from presenters import FACE, caption, presenter, studio
 
 WIDTH, HEIGHT, RATE, SHOT = 640, 360, 25, 100
 HERE = Path(__file__).parent
@@ -89,12 +91,13 @@ def panned(scene, left):
 
 
 def frames():
-    """Each frame, with its subjects' boxes, the main one first."""
+    """Each frame, with its truth: its subjects' boxes, the main one first, and any others."""
     ridges = [(215, 22, (170, 150, 120)), (265, 16, (90, 135, 85)), (315, 10, (55, 120, 70))]
     hills, craft = landscape((215, 150, 85), (230, 225, 215), ridges), balloon()
     for t in np.linspace(0, 1, SHOT):
         image = panned(hills, 40 + 330 * t)
-        yield image, [place(image, craft, 170 + 290 * t, 185 - 30 * t, 0.56, 3 * np.sin(6 * t))]
+        box = place(image, craft, 170 + 290 * t, 185 - 30 * t, 0.56, 3 * np.sin(6 * t))
+        yield image, {"boxes": [box]}
     ridges = [(150, 55, (110, 80, 25)), (290, 18, (120, 125, 85))]
     reef = landscape((120, 75, 10), (90, 50, 5), ridges) * 0.85
     large, small = (
@@ -104,7 +107,26 @@ def frames():
     for t in np.linspace(0, 1, SHOT):
         image, sway = panned(reef, 420 - 120 * t), np.sin(9 * t)
         behind = place(image, small, 545 - 75 * t, 95 + 8 * sway, 0.36, -4 * sway)
-        yield image, [place(image, large, 140 + 130 * t, 215 - 10 * sway, 0.55, 4 * sway), behind]
+        box = place(image, large, 140 + 130 * t, 215 - 10 * sway, 0.55, 4 * sway)
+        yield image, {"boxes": [box, behind]}
+    yield from interview()
+
+
+def interview(count=125):
+    """`faces` has the speaker's first, which is where viewers would look."""
+    subtitles = ["Where do people look when we talk?", "Mostly at whoever is speaking."]
+    for index in range(count):
+        image, turn, truth = (
+            studio(WIDTH, HEIGHT),
+            int(index > count / 2),
+            {"boxes": [], "faces": []},
+        )
+        for person in turn, 1 - turn:
+            mouth = round(7 * abs(np.sin(index * 0.7) * np.cos(index * 0.23))) * (person == turn)
+            x, y = 195 + 250 * person + 2 * np.sin(index / 14 + 2 * person), 204 - 2 * person
+            truth["boxes"].append(place(image, presenter(person, mouth), x, y, 0.85, 0))
+            truth["faces"].append(np.int32((FACE - 200) * 0.85 + (x, y, x, y)).tolist())
+        yield image, truth | {"text": [caption(image, subtitles[turn], (WIDTH // 2, 330), 24)]}
 
 
 if __name__ == "__main__":
@@ -113,9 +135,9 @@ if __name__ == "__main__":
         video = output.add_stream("libx264", RATE, {"crf": "20", "preset": "slow"})
         video.codec_context.width, video.codec_context.height = WIDTH, HEIGHT
         video.codec_context.colorspace = 6  # BT.601, which PyAV converts with
-        for index, (image, boxes) in enumerate(frames()):
+        for index, (image, known) in enumerate(frames()):
             pixels = np.clip(image, 0, 255).astype(np.uint8)
             output.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "bgr24")))
-            truth.append(json.dumps({"frame": index, "cut": index == SHOT, "boxes": boxes}))
+            truth.append(json.dumps({"frame": index, "cut": index in (SHOT, 2 * SHOT)} | known))
         output.mux(video.encode(None))
     (HERE / "demo-truth.jsonl").write_text("\n".join(truth) + "\n")

@@ -26,8 +26,10 @@ if TYPE_CHECKING:
     from streamsal.errors import UsageError as UsageError
     from streamsal.media.read.request import Camera as Camera
     from streamsal.outputs.request import Outputs as Outputs
+    from streamsal.results import Face as Face
     from streamsal.results import Result as Result
     from streamsal.results import SalientObject as SalientObject
+    from streamsal.results import Text as Text
     from streamsal.roi.qpmap import qp_map as qp_map
     from streamsal.roi.sidedata import attach_roi as attach_roi
 
@@ -38,7 +40,7 @@ _HOMES = {
     "outputs.request": ["Outputs"],
     "api": ["detect", "process", "stream"],
     "batches.run": ["batch"],
-    "results": ["Result", "SalientObject"],
+    "results": ["Face", "Result", "SalientObject", "Text"],
     "roi.qpmap": ["qp_map"],
     "roi.sidedata": ["attach_roi"],
     "media.read.request": ["Camera"],

@@ -1,17 +1,20 @@
 """Every setting, declared once with its default, range and meaning."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from difflib import get_close_matches
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from streamsal.core.host import bundled
+from streamsal.core.zones import Place, parse_box, parse_point
 from streamsal.errors import UsageError, cause
 
 PRESETS = ("default", "fast", "papers")
+_MOST_PLACES = 64
 Value = TypeVar("Value")
 
 
@@ -23,6 +26,10 @@ def weight(default: float, cue: str) -> float:
     return setting(default, f"Weight of {cue}", -20, 20)
 
 
+def places(parse: Callable[[str], Place], meaning: str) -> tuple[str, ...]:
+    return field(default=(), metadata={"meaning": meaning, "parse": parse})
+
+
 @dataclass(frozen=True)
 class Grid:
     side: int = setting(120, "Video maps have the area of a square of this side", 64, 512)
@@ -32,6 +39,7 @@ class Grid:
 @dataclass(frozen=True)
 class Keyframes:
     interval: float = setting(0.33, "Seconds of source time between keyframes", 0, 60)
+    notice: float = setting(0.2, "The same once something new may have appeared", 0, 60)
     cut_threshold: float = setting(0.28, "Unexplained change that makes a cut", 0.01, 10)
     skip_unchanged: bool = setting(True, "Repeat the result while the picture stands still")
 
@@ -40,8 +48,9 @@ class Keyframes:
 class Prior:
     enabled: bool = setting(True, "Use the network; without it, the papers' methods decide alone")
     model: str = setting("", "Another ONNX network; empty for the built-in one")
-    size: int = setting(160, "Its input has the area of a square of this side", 32, 2048)
-    photo_size: int = setting(224, "The same for photos", 32, 2048)
+    size: int = setting(160, "That network's input has the area of a square of this side", 32, 2048)
+    frame_size: int = setting(288, "The same for the built-in one, on a whole frame", 32, 2048)
+    photo_size: int = setting(224, "The same for either, to find a photo's subjects", 32, 2048)
     second_looks: int = setting(2, "Subjects given a closer look on each keyframe", 0, 16)
     second_look_size: int = setting(160, "Input side for that look, in video", 32, 2048)
     drift: float = setting(9.0, "Lab error along outlines that calls for an early look", 0, 1000)
@@ -82,6 +91,8 @@ class Fusion:
     stillness: float = weight(-3.17, "standing still while the subjects move")
     contrast: float = weight(0.31, "Park and Yu's contrast")
     bayes: float = weight(0.91, "windowed Bayesian saliency")
+    people: float = weight(4.0, "the head and chest below a face")
+    chosen: float = weight(6.0, "the subject that the user follows")
 
 
 @dataclass(frozen=True)
@@ -89,10 +100,23 @@ class Objects:
     max_count: int = setting(3, "Most objects in a frame", 1, 64)
     min_score: float = setting(0.8, "Score that a new object needs")
     min_area: float = setting(0.001, "Smallest object, as a share of the frame")
+    min_face_score: float = setting(0.45, "Score that a new face needs", 0.2, 1)
+    min_text_score: float = setting(0.55, "Score that a new line of text needs", 0.3, 1)
     min_contrast: float = setting(8.0, "Lab contrast needed without the network", 0, 200)
     contrast_share: float = setting(0.4, "And this share of the best region's contrast")
     memory: float = setting(1.5, "Seconds for which a hidden object keeps its id", 0, 60)
     switch_ratio: float = setting(1.5, "How much stronger a new main subject must be", 1, 100)
+
+
+@dataclass(frozen=True)
+class Focus:
+    ignore: tuple[str, ...] = places(
+        parse_box, "Boxes in which nothing is a subject, a face or text"
+    )
+    protect: tuple[str, ...] = places(
+        parse_box, "Boxes kept at full quality, and whole in a reframe"
+    )
+    follow: tuple[str, ...] = places(parse_point, "Points, X,Y or X,Y@SECONDS, on the main subject")
 
 
 @dataclass(frozen=True)
@@ -135,6 +159,7 @@ class Config:
         bayes=0.65,
     )
     objects: Objects = Objects()
+    focus: Focus = Focus()
     roi: Roi = Roi()
     reframe: Reframe = Reframe()
     decoder: Decoder = Decoder()
@@ -143,6 +168,8 @@ class Config:
         for key, value, declared in self.settings():
             if not _is_valid(value, declared):
                 raise UsageError(f"{key} must be {describe(declared)}, not {value!r}")
+            for text in value if "parse" in declared.metadata else ():
+                declared.metadata["parse"](text)
 
     @classmethod
     def preset(cls, name: str) -> Self:
@@ -164,13 +191,14 @@ class Config:
 
     def with_values(self, values: Mapping[str, Any]) -> Self:
         """Overrides by dotted key, such as `{"objects.max_count": 1}`."""
-        known = [key for key, _, _ in self.settings()]
+        known = {key: declared for key, _, declared in self.settings()}
         sections = {section.name: getattr(self, section.name) for section in fields(self)}
         for key, value in _flattened(values):
             if key not in known:
                 nearest = get_close_matches(key, known, 1, cutoff=0)[0]
                 raise UsageError(f"unknown setting {key!r}; the nearest is {nearest!r}")
             section, name = key.split(".")
+            value = _as_texts(value) if "parse" in known[key].metadata else value
             value = tuple(value) if isinstance(value, list) else value
             sections[section] = replace(sections[section], **{name: value})
         return replace(self, **sections)
@@ -187,6 +215,8 @@ class Config:
 
 def describe(declared: Field[Any]) -> str:
     """The values that a setting takes, in words."""
+    if "parse" in declared.metadata:
+        return f"a list of up to {_MOST_PLACES} texts"
     span = "from {:g} to {:g}".format(*declared.metadata["range"])
     kinds: dict[type, str] = {
         bool: "true or false",
@@ -199,6 +229,9 @@ def describe(declared: Field[Any]) -> str:
 
 
 def _is_valid(value: Any, declared: Field[Any]) -> bool:
+    if "parse" in declared.metadata:
+        texts = isinstance(value, tuple) and all(isinstance(text, str) for text in value)
+        return texts and len(value) <= _MOST_PLACES
     kind: type = type(declared.default)
     low, high = declared.metadata["range"]
     if kind in (bool, str):
@@ -211,6 +244,19 @@ def _is_valid(value: Any, declared: Field[Any]) -> bool:
         and low <= number <= high
         for number in (value if kind is tuple else [value])
     )
+
+
+def _as_texts(value: Any) -> Any:
+    """One place or a list of them, each as text or as a list of its coordinates."""
+    if isinstance(value, str) or (isinstance(value, list | tuple) and _are_numbers(value)):
+        value = [value]
+    if not isinstance(value, list | tuple):
+        return value
+    return [",".join(map(str, each)) if isinstance(each, list | tuple) else each for each in value]
+
+
+def _are_numbers(values: Sequence[Any]) -> bool:
+    return bool(values) and all(isinstance(value, Real) for value in values)
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

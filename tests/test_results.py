@@ -1,5 +1,6 @@
 import multiprocessing
 import pickle
+import weakref
 
 import cv2
 from footage import demo_images
@@ -23,3 +24,16 @@ def test_a_pool_maps_detect_over_paths():
         results = pool.map(streamsal.detect, paths)
     assert [r.objects for r in results] == [streamsal.detect(path).objects for path in paths]
     assert all(result.mask.any() for result in results)
+
+
+def test_kept_objects_do_not_keep_their_frame_but_still_give_masks():
+    result = streamsal.detect(demo_images()[150].copy())
+    objects, masks, frame = (
+        result.objects,
+        [o.mask for o in result.objects],
+        weakref.ref(result.image),
+    )
+    del result
+    assert frame() is None and len(objects) == 2
+    for found, fitted in zip(pickle.loads(pickle.dumps(objects)), masks, strict=True):
+        assert (found.mask & fitted).sum() / (found.mask | fitted).sum() > 0.9

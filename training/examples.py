@@ -1,25 +1,14 @@
-"""Training examples from DUTS-TR, altered to look like frames of video.
+"""Examples of subjects, from DUTS-TR, altered to look like frames of video.
 
 The photos nearly all have one large, sharp, centred subject. Video has small ones, several,
 ones cut by the frame's edge, and often none.
 """
 
-from pathlib import Path
-
 import cv2
 import numpy as np
-
-HELD_OUT_EVERY = 35  # These photos are never trained on: they check the fit and set the fusion.
-
-
-def load(folder: Path, held_out: bool):
-    """(BGR image, mask) pairs."""
-    paths = sorted((folder / "images").iterdir())
-    return [
-        (cv2.imread(str(path)), cv2.imread(str(folder / "masks" / f"{path.stem}.png"), 0))
-        for index, path in enumerate(paths)
-        if (index % HELD_OUT_EVERY == 0) == held_out
-    ]
+from graphics import Graphics
+from photos import empty_scenes, load
+from rooms import room
 
 
 def laid_over(top, bottom, opacity):
@@ -29,20 +18,32 @@ def laid_over(top, bottom, opacity):
 
 
 class Examples:
-    def __init__(self, photos, seed):
-        self.photos = [(image, mask) for image, mask in photos if mask.max() > 127]
-        self.random = np.random.default_rng(seed)
+    def __init__(self, data, held_out=False):
+        self.masked = [p for p in load(data / "duts-train", held_out) if p.mask.max() > 127]
+        self.scenes = empty_scenes(data, held_out)
+        self.random = np.random.default_rng(0)
 
     def draw(self, size):
         """A BGR image and a mask of `size`, which is (width, height), and a blank motion map."""
-        kinds = [self.whole, self.close_up, self.far_off, self.pasted, self.empty]
-        image, mask = self.random.choice(kinds, p=[0.47, 0.17, 0.2, 0.07, 0.09])(size)
+        kinds = [self.whole, self.close_up, self.far_off, self.pasted, self.empty, self.shapes]
+        image, mask = self.random.choice(kinds, p=[0.43, 0.2, 0.16, 0.06, 0.11, 0.04])(size)
         if self.random.random() < 0.5:
             image, mask = cv2.flip(image, 1), cv2.flip(mask, 1)
+        if self.random.random() < (0.06 if mask.any() else 0.2):
+            graphics = Graphics(image, self.random)
+            if mask.any():
+                graphics.overlay()
+            else:  # as the second look would see it
+                graphics.scoreboard(size=(0.04, 0.12))
+            mask = cv2.subtract(mask, graphics.covered)
         return self.degraded(image), mask, np.zeros((size[1] // 4, size[0] // 4), np.float32)
 
+    def pick(self, choices):
+        return choices[self.random.integers(len(choices))]
+
     def photo(self):
-        return self.photos[self.random.integers(len(self.photos))]
+        photo = self.pick(self.masked)
+        return photo.image, photo.mask
 
     def view(self, photo, left, top, right, bottom, size):
         """A slightly tilted rectangle of a photo, scaled to `size`."""
@@ -112,9 +113,43 @@ class Examples:
         subject = cv2.warpAffine(cv2.blur(subject, (2, 2)), matrix, size)
         return subject, cv2.warpAffine(cv2.blur(outline, (3, 3)), matrix, size)
 
+    def shapes(self, size):
+        """Flat discs, squares and stars on a plain ground, as cut-outs and animations have."""
+        random, mask = self.random, np.zeros(size[::-1], np.uint8)
+        image = self.wall(size)
+        if random.random() < 0.5:
+            image[:] = cv2.mean(image)[:3]
+        for _ in range(random.choice([1, 1, 1, 2])):
+            corners = random.choice([3, 4, 4, 4, 6, 10, 40, 40])
+            turns = (np.arange(corners) + 0.5) * 2 * np.pi / corners + random.choice(
+                [0, random.random()]
+            )
+            reach = random.uniform(0.08, 0.4) * min(size) * np.exp(random.normal(0, 0.15, 2))
+            spikes = np.resize([1, 0.4 if corners == 10 else 1], corners)[:, None]
+            points = (
+                np.c_[np.cos(turns), np.sin(turns)] * spikes * reach
+                + random.uniform(0.2, 0.8, 2) * size
+            )
+            colour = random.permutation(
+                [random.uniform(0, 70), random.uniform(0, 255), random.uniform(180, 255)]
+            )
+            for layer, value in (image, tuple(colour)), (mask, 255):
+                cv2.fillPoly(layer, [np.int32(points)], value, cv2.LINE_AA)
+        return image, mask
+
     def empty(self, size):
-        scene = self.background(size) if self.random.random() < 0.85 else self.wall(size)
+        kinds = [self.background, self.place, self.rendered_room, self.wall]
+        scene = self.random.choice(kinds, p=[0.36, 0.32, 0.25, 0.07])(size)
         return scene, np.zeros(size[::-1], np.uint8)
+
+    def place(self, size):
+        image = self.pick(self.scenes[self.pick(["indoors", "outdoors"])])
+        height, width = image.shape[:2]
+        left, top, right, bottom = self.random.uniform(0, 0.3, 4) * ([width, height] * 2)
+        return self.view([image], left, top, width - right, height - bottom, size)[0]
+
+    def rendered_room(self, size):
+        return room(self.random, size, self.background(size))
 
     def background(self, size):
         """The largest strip beside a subject."""

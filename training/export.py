@@ -1,4 +1,4 @@
-"""Writes a trained prior as the ONNX file that ships in the wheel."""
+"""Writes a trained network as the ONNX file that ships in the wheel."""
 
 import io
 from pathlib import Path
@@ -12,24 +12,25 @@ from onnx import TensorProto, helper, numpy_helper
 SHIPPED = Path(__file__).parent.parent / "streamsal" / "fitted" / "network.onnx"
 
 
-class FineMap(torch.nn.Module):
-    def __init__(self, prior):
+class Heads(torch.nn.Module):
+    def __init__(self, network):
         super().__init__()
-        self.prior = prior
+        self.network = network
 
     def forward(self, image, motion):
-        return self.prior(image, motion)[0].sigmoid()
+        features = self.network.trunk(image, motion)
+        return self.network.subject(*features)[0], *self.network.attention(*features)
 
 
-def export(prior, path=SHIPPED):
+def export(network, path=SHIPPED):
     with torch.no_grad():
-        for layer in prior.modules():
+        for layer in network.modules():
             if isinstance(layer, FoldedConv):
                 layer.weight *= layer.gain
                 layer.gain.fill_(1)
-    buffer, names = io.BytesIO(), ("image", "motion", "saliency")
+    buffer, names = io.BytesIO(), ("image", "motion", "subject", "gaze", "faces", "text")
     torch.onnx.export(
-        FineMap(prior).eval(),
+        Heads(network).eval(),
         (torch.zeros(1, 3, 192, 192), torch.zeros(1, 1, 48, 48)),
         buffer,
         dynamo=False,

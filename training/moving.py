@@ -7,15 +7,22 @@ thing that touches it, and to keep a still thing that stands apart.
 
 import cv2
 import numpy as np
-from examples import Examples, laid_over
+from examples import laid_over
+from frames import Frames
 
 
-class MovingExamples(Examples):
+class MovingExamples(Frames):
     def draw_moving(self, size):
         random, kind = self.random, self.random.random()
         if kind < 0.05:
             image, mask = self.empty(size)
             mover = np.uint8(self.field(size, 3) > 0.9) * 255
+        elif 0.5 < kind < 0.55:
+            image, mask = self.shapes(size)
+            mover = mask
+        elif 0.55 < kind < 0.62:
+            group = self.group(size)
+            image, mask, mover = group.image, group.mask, group.mask
         else:
             image, mask = self.far_off(size) if kind < 0.17 else self.close_up(size, (0.05, 0.6))
             mover = mask

@@ -1,5 +1,6 @@
-"""The prior: a MobileNetV3-large encoder and a light top-down decoder."""
+"""One MobileNetV3-large trunk with two top-down decoders: subjects, and gaze, faces and text."""
 
+import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from torch import nn
@@ -26,6 +27,12 @@ class FoldedConv(nn.Module):
         self.requires_grad_(kernel.shape[-1] < 5)
 
     def forward(self, x):
+        if self.groups > 1 and self.stride > 1:  # Its gradient is ten times slower in bfloat16.
+            with torch.autocast("cpu", enabled=False):
+                return self._convolve(x.float()).to(x.dtype)
+        return self._convolve(x)
+
+    def _convolve(self, x):
         kernel = self.weight * self.gain
         return F.conv2d(x, kernel, self.bias, self.stride, self.padding, groups=self.groups)
 
@@ -107,8 +114,17 @@ def _doubled(x):
     return F.interpolate(x, scale_factor=2.0, mode="bilinear")
 
 
-class Prior(nn.Module):
-    """Normalised RGB, sides a multiple of 32, to log-odds of saliency at strides 2 and 16.
+def _context(outputs):
+    return nn.Sequential(
+        nn.AdaptiveAvgPool2d(1),
+        nn.Conv2d(160, outputs, 1),
+        nn.ReLU(),
+        nn.Conv2d(outputs, outputs, 1),
+    )
+
+
+class Trunk(nn.Module):
+    """Normalised RGB, sides a multiple of 32, to features at strides 4, 8, 16 and 32.
 
     `motion`, at stride 4, says roughly what moves. It is all zero where that is not known.
     """
@@ -116,10 +132,24 @@ class Prior(nn.Module):
     def __init__(self):
         super().__init__()
         self.encoder = _encoder()
-        self.top = _pointwise(160, 128)
-        self.scene = nn.Sequential(
-            nn.AdaptiveAvgPool2d(1), nn.Conv2d(160, 128, 1), nn.ReLU(), nn.Conv2d(128, 128, 1)
-        )
+        self.motion8, self.motion16 = _motion_inlet(2, 40), _motion_inlet(4, 112)
+
+    def forward(self, x, motion=None):
+        features = []
+        for index, stage in enumerate(self.encoder):
+            x = stage(x)
+            if motion is not None and (inlet := {2: self.motion8, 4: self.motion16}.get(index)):
+                x = x + inlet(motion)
+            features.append(x)
+        return [features[index] for index in (1, 2, 4, 5)]
+
+
+class SubjectDecoder(nn.Module):
+    """Log-odds of saliency at strides 2 and 16."""
+
+    def __init__(self):
+        super().__init__()
+        self.top, self.scene = _pointwise(160, 128), _context(128)
         self.at32 = nn.Sequential(_separable(128, 128, 5), _separable(128, 96, 5))
         self.from16, self.from8 = _pointwise(112, 96), _pointwise(40, 48)
         self.from4 = _pointwise(24, 32)
@@ -127,19 +157,42 @@ class Prior(nn.Module):
         self.at8 = nn.Sequential(_separable(48, 48, 3), _separable(48, 32, 3))
         self.at4 = _separable(32, 16, 3)
         self.coarse, self.fine = nn.Conv2d(48, 1, 1), nn.Conv2d(16, 4, 3, padding=1)
-        self.motion8, self.motion16 = _motion_inlet(2, 40), _motion_inlet(4, 112)
 
-    def forward(self, x, motion):
-        features = []
-        for index, stage in enumerate(self.encoder):
-            x = stage(x)
-            if inlet := {2: self.motion8, 4: self.motion16}.get(index):
-                x = x + inlet(motion)
-            features.append(x)
-        _, stride4, stride8, _, stride16, stride32 = features
+    def forward(self, stride4, stride8, stride16, stride32):
         x = self.at32(F.relu(self.top(stride32) + self.scene(stride32)))
         x = self.at16(F.relu(_doubled(x) + self.from16(stride16)))
         coarse = self.coarse(x)
         x = self.at8(F.relu(_doubled(x) + self.from8(stride8)))
         x = self.at4(F.relu(_doubled(x) + self.from4(stride4)))
         return F.pixel_shuffle(self.fine(x), 2), coarse
+
+
+class AttentionDecoder(nn.Module):
+    """At stride 8, the log-density of gaze, and five maps for faces: the log-odds of a centre,
+    the step to it in face sizes, and the log of the width and height in cells. At stride 4, the
+    log-odds of text."""
+
+    def __init__(self):
+        super().__init__()
+        self.top, self.scene = _pointwise(160, 128), _context(128)
+        self.at32 = nn.Sequential(_separable(128, 128, 3), _separable(128, 96, 3))
+        self.from16, self.from8 = _pointwise(112, 96), _pointwise(40, 64)
+        self.from4 = nn.Sequential(nn.Conv2d(24, 64, 2, 2, bias=False), nn.BatchNorm2d(64))
+        self.at16 = nn.Sequential(_separable(96, 96, 3), _separable(96, 64, 3))
+        self.at8 = nn.Sequential(*(_separable(64, 64, 3) for _ in range(3)))
+        self.out = nn.Conv2d(64, 10, 1)
+        with torch.no_grad():
+            self.out.weight *= 0.1
+            self.out.bias[:] = torch.tensor([0, -4, 0, 0, 1, 1, -3, -3, -3, -3])  # Both are rare.
+
+    def forward(self, stride4, stride8, stride16, stride32):
+        x = self.at32(F.relu(self.top(stride32) + self.scene(stride32)))
+        x = self.at16(F.relu(_doubled(x) + self.from16(stride16)))
+        x = self.out(self.at8(F.relu(_doubled(x) + self.from8(stride8) + self.from4(stride4))))
+        return x[:, :1], x[:, 1:6], F.pixel_shuffle(x[:, 6:], 2)
+
+
+class Network(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.trunk, self.subject, self.attention = Trunk(), SubjectDecoder(), AttentionDecoder()

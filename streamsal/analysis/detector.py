@@ -1,7 +1,6 @@
 """One frame's way through the analysis: prepare, measure, fuse, extract, track."""
 
 import math
-from dataclasses import replace
 from itertools import count
 
 import cv2
@@ -11,19 +10,21 @@ from streamsal.analysis.measure import MeasuredFrame, Measurer
 from streamsal.analysis.methods.learned import LearnedMethod
 from streamsal.analysis.methods.method import Method
 from streamsal.analysis.methods.published import PublishedMethod
-from streamsal.analysis.prepare.frames import ArrayFrame, PreparedFrame, SourceFrame
+from streamsal.analysis.prepare.frames import ArrayFrame, Choice, PreparedFrame, SourceFrame
+from streamsal.analysis.prepare.guide import Guide
 from streamsal.analysis.prepare.schedule import Scheduler
+from streamsal.analysis.regions.people import divide
+from streamsal.analysis.report import maps_of, report
 from streamsal.analysis.shot import Shot
-from streamsal.analysis.tracking.detections import Detection, detections_in
+from streamsal.analysis.tracking.detections import detections_in
+from streamsal.analysis.tracking.speech import Lips
 from streamsal.analysis.tracking.tracks import Tracker
 from streamsal.config import Config
-from streamsal.core.arrays import (
-    Raster,
-)
-from streamsal.core.geometry import to_pixels
+from streamsal.core.arrays import Raster
+from streamsal.core.geometry import inside
 from streamsal.core.images import checked
 from streamsal.errors import UsageError
-from streamsal.results import Maps, Result, SalientObject
+from streamsal.results import Result
 
 _DEFAULT_STEP = 1 / 30  # seconds
 
@@ -37,26 +38,42 @@ class Detector:
     def __init__(self, config: Config | None = None, *, photo: bool = False) -> None:
         self.config = config = config or Config()
         grid_side = config.grid.photo_side if photo else config.grid.side
+        self.guide = Guide(config.focus)
         self.measurer = Measurer(config, photo)
-        self._scheduler = Scheduler(config.keyframes, grid_side)
         self.shot: Shot | None = None
+        self._scheduler = Scheduler(config.keyframes, grid_side, self.guide)
         kind = LearnedMethod if config.prior.enabled else PublishedMethod
         self._method: Method = kind(self.measurer)
         self._ids = count(1)
         self._last: Result | None = None
 
-    def update(self, image: Raster, time: float | None = None) -> Result:
+    def update(
+        self, image: Raster, time: float | None = None, sound: Raster | None = None
+    ) -> Result:
         """The result for the next frame: BGR, BGRA or grey; uint8, uint16, or floats in 0–1.
 
-        `time` is in seconds; without it, frames are 1/30 s apart. The result refers to `image`,
-        so read its `mask` or `saliency` before drawing on the array or reusing it.
+        `time` is in seconds; without it, frames are 1/30 s apart. `sound` holds the audio samples
+        that go with the frame, as floats from −1 to 1. The result refers to `image`, so read its
+        `mask` or `saliency` before drawing on the array or reusing it.
         """
         last = self._last
         if time is None:
             time = last.time + _DEFAULT_STEP if last else 0.0
         if not math.isfinite(time):
             raise UsageError(f"time must be a number of seconds, not {time}")
-        return self.analyse(ArrayFrame(checked(image), last.frame + 1 if last else 0, float(time)))
+        loudness = None if sound is None or not np.size(sound) else float(np.std(sound))
+        index = last.frame + 1 if last else 0
+        return self.analyse(ArrayFrame(checked(image), index, float(time), loudness))
+
+    def follow(self, x: float, y: float, result: Result | None = None) -> None:
+        """Makes what is at this pixel of `result`, by default the latest, the main subject."""
+        if not (result := result or self._last):
+            raise UsageError("there is no frame to point at yet; use the setting focus.follow")
+        if not (0 <= x < result.width and 0 <= y < result.height):
+            size = f"{result.width}×{result.height}"
+            raise UsageError(f"{x:g},{y:g} lies outside the frame, which is {size}")
+        found = result.object_at(x, y)
+        self.guide.choose(Choice(np.divide((x, y), result.size), found.id if found else None))
 
     def analyse(self, frame: SourceFrame) -> Result:
         """The pipeline runs these three steps on its reader, its workers and its ordered stage."""
@@ -72,76 +89,38 @@ class Detector:
     def conclude(self, frame: MeasuredFrame | PreparedFrame) -> Result:
         """The steps that need the frames before: fuse, extract and track."""
         if isinstance(frame, PreparedFrame):
-            return self._repeat(frame)
-        shot, time = self._shot_of(frame), frame.prepared.time
-        self._method.follow(frame, shot)
-        detections = self._detect(frame, shot)
-        if not frame.keyframe and (
-            shot.tracker.is_lost(detections) or self._method.senses_newcomer(shot)
-        ):
-            self.measurer.make_keyframe(frame)
-            detections = self._detect(frame, shot)
-        (shot.tracker.match if frame.keyframe else shot.tracker.follow)(detections, time)
-        return self._report(frame.prepared, shot, self._maps(frame, shot), bool(frame.keyframe))
+            assert self.shot and self._last
+            self.shot.tracker.hold(frame.time)
+            self._last = report(frame, self.shot, self._last.maps)
+            return self._last
+        shot, prepared = self._shot_of(frame), frame.prepared
+        shot.advance(frame, self.config.objects)
+        self._method.fuse(frame, shot)
+        for zone in prepared.ignored:
+            inside(shot.saliency, zone)[:] = 0
+        self._method.extract(frame, shot)
+        shot.tracker.update(detections_in(frame, shot), prepared.time, prepared.keyframe)
+        shot.gaze.update(frame, shot.saliency, shot.motion, shot.step, shot.elapsed)
+        self._last = report(prepared, shot, maps_of(prepared, shot))
+        return self._last
 
     def _shot_of(self, frame: MeasuredFrame) -> Shot:
-        if self.shot and not frame.prepared.new_shot:
-            self.shot.advance(frame)
-        elif self.shot and frame.prepared.reshaped:
-            self.shot = Shot(frame, self._method.weights, self.shot.tracker)
-        else:
-            self.shot = Shot(frame, self._method.weights, Tracker(self.config.objects, self._ids))
+        if self.shot is None or frame.prepared.new_shot:
+            known = self.shot.tracker if self.shot and frame.prepared.reshaped else None
+            tracker = known or Tracker(self.config.objects, self._ids)
+            self.shot = Shot(frame, self._method.weights, tracker)
         return self.shot
-
-    def _detect(self, frame: MeasuredFrame, shot: Shot) -> list[Detection]:
-        self._method.fuse(frame, shot)
-        self._method.extract(frame, shot)
-        active = frame.prepared.active
-        return detections_in(shot.labels, shot.saliency, shot.motion, frame.flow, frame.lab, active)
-
-    def _repeat(self, frame: PreparedFrame) -> Result:
-        assert self.shot and self._last
-        self.shot.tracker.hold(frame.time)
-        maps = replace(self._last.maps, thumbnail=frame.thumbnail)
-        return self._report(frame, self.shot, maps, keyframe=False)
-
-    def _maps(self, frame: MeasuredFrame, shot: Shot) -> Maps:
-        ids = np.zeros(shot.labels.max() + 1, np.int32)
-        for track in shot.tracker.visible:
-            ids[track.last.label] = track.id
-        owners, prepared = ids.take(shot.labels), frame.prepared
-        shot.owned_at = np.where(owners, shot.time, shot.owned_at)
-        return Maps(
-            prepared.active,
-            prepared.thumbnail,
-            shot.saliency,
-            owners,
-            shot.owned_at,
-            shot.regions(),
-        )
-
-    def _report(self, frame: PreparedFrame, shot: Shot, maps: Maps, keyframe: bool) -> Result:
-        objects = tuple(
-            SalientObject(track.id, to_pixels(track.steady.box, frame.size), track.score)
-            for track in shot.tracker.visible
-        )
-        self._last = Result(
-            frame.index,
-            frame.time,
-            *frame.size,
-            keyframe,
-            frame.cut,
-            objects,
-            maps,
-            frame.load_image,
-        )
-        return self._last
 
 
 def warm_up(config: Config) -> None:
     """Loads or compiles every kernel, so that a live source's first frames do not wait for it."""
-    detector = Detector(config)
+    detector = Detector(config.with_values({"focus": {"ignore": [], "protect": [], "follow": []}}))
     for step in range(4):
         image = np.full((90, 160, 3), 200, np.uint8)
         cv2.circle(image, (40 + 80 * (step // 3) + step, 45), 25, (30, 30, 220), -1)
         detector.update(image).saliency_levels  # noqa: B018
+    lips, box = Lips(), np.array([0, 0, 1.0, 1])
+    for _ in range(2):  # These two run only on faces.
+        lips.watch(image, box, 0 * box, 1, 1)
+    faces, cells = np.array([[0.0, 0, 2, 2], [2, 0, 4, 2]]), np.ones((4, 4), np.int32)
+    divide(cells > 0, faces, cells, np.zeros((4, 4, 3), np.float32))

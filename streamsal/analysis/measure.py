@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from streamsal.analysis.flow.dense import backward_flow
-from streamsal.analysis.network import load_network
+from streamsal.analysis.network import View, load_network
 from streamsal.analysis.pixels.colour import Palette, quantise, to_lab
 from streamsal.analysis.pixels.contrast import contrast
 from streamsal.analysis.prepare.frames import PreparedFrame
@@ -30,10 +30,10 @@ _SEGMENTATION_SIGMA = 0.5  # cells
 class KeyframeMeasurements:
     graph: RegionGraph
     region_saliency: Floats  # one for each region
-    network: Map | None  # log-odds of saliency
+    view: View | None  # the network's, where there is one
 
 
-@dataclass
+@dataclass(frozen=True)
 class MeasuredFrame:
     """Every map is on the grid."""
 
@@ -42,7 +42,7 @@ class MeasuredFrame:
     palette: Palette
     contrast: Map  # Lab units
     flow: Flow  # to where each cell was in the frame before
-    keyframe: KeyframeMeasurements | None = None
+    keyframe: KeyframeMeasurements | None
 
 
 class Measurer:
@@ -59,18 +59,16 @@ class Measurer:
             flow = np.zeros((*frame.grey.shape, 2), np.float32)
         else:
             flow = backward_flow(frame.grey, frame.previous_grey)
-        measured = MeasuredFrame(frame, lab, quantise(lab), contrast(lab), flow)
-        if frame.keyframe:
-            self.make_keyframe(measured)
-        return measured
+        palette = quantise(lab)
+        keyframe = self._keyframe(frame, lab, palette) if frame.keyframe else None
+        return MeasuredFrame(frame, lab, palette, contrast(lab), flow, keyframe)
 
-    def make_keyframe(self, frame: MeasuredFrame) -> None:
-        regions, prior, grid = self.config.regions, self.config.prior, frame.prepared.grey
-        smooth = cv2.GaussianBlur(frame.lab, (3, 3), _SEGMENTATION_SIGMA)
+    def _keyframe(
+        self, frame: PreparedFrame, lab: LabImage, palette: Palette
+    ) -> KeyframeMeasurements:
+        regions, grid = self.config.regions, frame.grey
+        smooth = cv2.GaussianBlur(lab, (3, 3), _SEGMENTATION_SIGMA)
         graph = RegionGraph(segment(smooth, regions.scale, round(regions.min_area * grid.size)))
-        saliency = region_saliency(graph, frame.lab, frame.palette.bins, regions, self.histograms)
-        odds = None
-        if self.network:
-            side = prior.photo_size if self.photo else prior.size
-            odds = self.network.log_odds(frame.prepared.image, side, size_of(grid), self.photo)
-        frame.keyframe = KeyframeMeasurements(graph, saliency, odds)
+        saliency = region_saliency(graph, lab, palette.bins, regions, self.histograms)
+        view = self.network.view(frame.image, size_of(grid), self.photo) if self.network else None
+        return KeyframeMeasurements(graph, saliency, view)

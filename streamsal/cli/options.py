@@ -4,13 +4,14 @@ import argparse
 import re
 import tomllib
 from dataclasses import fields
+from functools import partial
 from typing import Any, NoReturn
 
 from streamsal import __version__
 from streamsal.config import PRESETS, Config
 from streamsal.errors import UsageError
 from streamsal.media.write.encoders import PRESETS as ENCODER_PRESETS
-from streamsal.outputs.request import HINT_FORMATS, KINDS, VIEWS, Outputs
+from streamsal.outputs.request import HINT_FORMATS, KINDS, MAPS, VIEWS, Outputs
 
 _DESCRIPTION = """\
 Finds what matters in live or recorded video. Outputs combine freely in one pass. With none
@@ -26,7 +27,8 @@ examples:
   streamsal photos/ --maps maps/ --jsonl 'boxes/{stem}.jsonl'
 
 keys in the window:
-  b box, m mask, h heat, r regions, o roi, space pause, q or Esc quit"""
+  b box, m mask, h heat, g gaze, f faces, t text, r regions, o roi,
+  space pause, q or Esc quit; a click chooses the subject to follow"""
 _SHORTHANDS = {
     "max_objects": "objects.max_count",
     "model": "prior.model",
@@ -79,8 +81,17 @@ def parser() -> argparse.ArgumentParser:
     for name, kind in KINDS.items():
         flags = kind.flags or [f"--{name.replace('_', '-')}"]
         add(*flags, dest=name, metavar="DIR" if kind.folder else "PATH", help=kind.help)
+    add("--maps-of", metavar="NAME", help=f"{' or '.join(MAPS)} (default: saliency)")
     add("--overwrite", action="store_true", help="replace existing outputs")
     add("--keep-location", action="store_true", help="copy the place of recording into outputs")
+
+    title = (
+        "what matters (a BOX is left,top,right,bottom, in pixels or percent; all are repeatable)"
+    )
+    add = partial(made.add_argument_group(title).add_argument, action="append")
+    add("--ignore", metavar="BOX", help="nothing here is a subject, a face or text")
+    add("--protect", metavar="BOX", help="keep this at full quality, and whole in a reframe")
+    add("--follow", metavar="X,Y[@S]", help="make the object here, at S seconds, the main subject")
 
     add = made.add_argument_group("encoding").add_argument
     add("--roi-strength", metavar="QP", type=float, help="QP steps the background gives up")
@@ -126,10 +137,12 @@ def config_from(options: argparse.Namespace) -> Config:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise UsageError(f"--set takes KEY=VALUE, not {assignment!r}")
-        values[key] = text if key in texts else _toml_value(text)
+        values[key] = text if key in texts or _is_place(key, text) else _toml_value(text)
     given = vars(options)
     values |= {key: given[name] for name, key in _SHORTHANDS.items() if given[name] is not None}
     config = config.with_values(values)
+    focus = {name: [*known, *(given[name] or ())] for name, known in vars(config.focus).items()}
+    config = config.with_values({"focus": focus})
     if config.prior.model and not config.prior.enabled:
         raise UsageError("a model is named, but these settings use no network (prior.enabled)")
     return config
@@ -138,6 +151,10 @@ def config_from(options: argparse.Namespace) -> Config:
 def outputs_from(options: argparse.Namespace) -> Outputs:
     given = {field.name: getattr(options, field.name) for field in fields(Outputs)}
     return Outputs(**{name: value for name, value in given.items() if value is not None})
+
+
+def _is_place(key: str, text: str) -> bool:
+    return key.startswith("focus.") and not text.startswith(("[", '"'))
 
 
 def _toml_value(text: str) -> Any:

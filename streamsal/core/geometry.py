@@ -1,15 +1,15 @@
 """Sizes and boxes."""
 
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamsal.core.arrays import FractionalBox, Raster
 
-Array: TypeAlias = NDArray[Any]
 Size: TypeAlias = tuple[int, int]  # width, height
 Box: TypeAlias = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
+AnyBox: TypeAlias = Sequence[float] | FractionalBox
 
 MAX_SIDE = 16384
 MAX_PIXELS = 2**27
@@ -54,17 +54,45 @@ def to_pixels(fractions: FractionalBox, size: Size) -> Box:
     return left, top, right, min(max(round(y1 * height), top + 1), height)
 
 
+def to_working(cells: Box) -> Box:
+    """A box on the grid, in pixels of the working image."""
+    left, top, right, bottom = (edge * WORKING_SCALE for edge in cells)
+    return left, top, right, bottom
+
+
 def to_fractions(box: Box, size: Size) -> FractionalBox:
     return np.divide(box, size * 2)
+
+
+def within(box: FractionalBox, part: FractionalBox) -> FractionalBox:
+    """A box in fractions of the frame, as fractions of a `part` of the frame."""
+    return (box - part[[0, 1, 0, 1]]) / (part[[2, 3, 2, 3]] - part[[0, 1, 0, 1]])
+
+
+def placed(box: FractionalBox, part: FractionalBox) -> FractionalBox:
+    """The reverse of `within`."""
+    return box * (part[[2, 3, 2, 3]] - part[[0, 1, 0, 1]]) + part[[0, 1, 0, 1]]
 
 
 def inside(image: Raster, box: Box) -> Raster:
     return image[box[1] : box[3], box[0] : box[2]]
 
 
-def overlap(first: Any, second: Any) -> float:
+def overlap(first: AnyBox, second: AnyBox) -> float:
     """Intersection over union of two boxes."""
-    width = max(min(first[2], second[2]) - max(first[0], second[0]), 0)
-    height = max(min(first[3], second[3]) - max(first[1], second[1]), 0)
-    areas = sum((box[2] - box[0]) * (box[3] - box[1]) for box in (first, second))
-    return float(width * height / max(areas - width * height, 1e-12))
+    shared = _shared_area(first, second)
+    return float(shared / max(area_of(first) + area_of(second) - shared, 1e-12))
+
+
+def covered(box: AnyBox, cover: AnyBox) -> float:
+    """The share of `box` that lies inside `cover`."""
+    return float(_shared_area(box, cover) / max(area_of(box), 1e-12))
+
+
+def area_of(box: AnyBox) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def _shared_area(first: AnyBox, second: AnyBox) -> float:
+    width = min(first[2], second[2]) - max(first[0], second[0])
+    return max(width, 0) * max(min(first[3], second[3]) - max(first[1], second[1]), 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import product
 
 import cv2
 import numpy as np
@@ -12,8 +13,8 @@ from streamsal.core.arrays import (
     GreyImage,
     Raster,
 )
-from streamsal.core.geometry import Box, inside, size_of, to_fractions, to_pixels
-from streamsal.core.projection import WHOLE, project
+from streamsal.core.geometry import Box, size_of, to_fractions, to_pixels
+from streamsal.core.projection import project
 from streamsal.draw.canvas import Bgr, Canvas
 from streamsal.results import Result
 from streamsal.roi.qpmap import view_qp_map
@@ -27,6 +28,9 @@ _COLOURS: list[Bgr] = [
 ]
 _INK: Bgr = (20, 20, 20)
 _WHITE: Bgr = (255, 255, 255)
+_TEXT: Bgr = (60, 240, 255)
+_IGNORED: Bgr = (70, 70, 235)
+_PROTECTED: Bgr = (235, 235, 90)
 _REGION_COLOURS = np.random.default_rng(0).integers(30, 256, (256, 3), np.uint8)
 _LAYER_SIDE = 256
 
@@ -48,6 +52,9 @@ class Overlay:
         if "heat" in views:
             levels = self._layer(cv2.convertScaleAbs(result.maps.saliency, alpha=255))
             canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), 0.55)
+        if "gaze" in views:
+            levels = self._layer(cv2.convertScaleAbs(cv2.sqrt(result.maps.gaze()), alpha=255))
+            canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), 0.55)
         if "roi" in views:
             offsets = view_qp_map(result, roi, self._view, canvas.size)
             levels = cv2.convertScaleAbs(roi.strength - offsets, alpha=255 / max(roi.strength, 1))
@@ -56,6 +63,13 @@ class Overlay:
             self._masks()
         if result.crop:
             self._outline(self._placed(result.crop), _WHITE, self._line)
+        for zones, colour in (result.ignored, _IGNORED), (result.protected, _PROTECTED):
+            for zone in zones if "box" in views else ():
+                self._corners(self._placed(zone), colour)
+        for line in result.text if "text" in views else ():
+            self._outline(self._placed(line.box), _TEXT, self._line)
+        for face in result.faces if "faces" in views else ():
+            self._corners(self._placed(face.box), _colour(face.object) if face.object else _WHITE)
         if "box" in views:
             for found in reversed(result.objects):
                 box, colour = self._placed(found.box), _colour(found.id)
@@ -90,15 +104,20 @@ class Overlay:
         self._canvas.fill((left, top, left + line, bottom), colour)
         self._canvas.fill((right - line, top, right, bottom), colour)
 
+    def _corners(self, box: Box, colour: Bgr) -> None:
+        left, top, right, bottom = box
+        arm, line = max(min(right - left, bottom - top) // 4, self._line), self._line
+        for across, down in (arm, line), (line, arm):
+            for x, y in product((left, right - across), (top, bottom - down)):
+                self._canvas.fill((x, y, x + across, y + down), colour)
+
     def _masks(self) -> None:
-        levels = self._result.mask.view(np.uint8) * np.uint8(255)
-        mask = project(levels, WHOLE, self._fractions, self._canvas.size)
         for found in self._result.objects:
             box = self._placed(found.box)
-            part = inside(mask, box)
+            levels = self._result.mask_in_box(found).view(np.uint8) * np.uint8(255)
+            part = cv2.resize(levels, (box[2] - box[0], box[3] - box[1]))
             rim = part - cv2.erode(part, np.ones((self._line + 1,) * 2, np.uint8))
             self._canvas.stencil(box[0], box[1], cv2.max(part // 3, rim), _colour(found.id))
-            part[:] = 0  # Where boxes overlap, paint once.
 
 
 def drawn(image: BgrImage, result: Result, views: Collection[str], roi: Roi) -> BgrImage:

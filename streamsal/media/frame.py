@@ -72,6 +72,7 @@ class Frame:
     stamp: Fraction  # seconds from the start of the recording, which audio may have begun
     duration: Fraction
     captured: float | None = None  # on the monotonic clock; live sources only
+    loudness: float | None = None  # root mean square of its sound, from 0 to 1
     pixel_aspect: Fraction = Fraction(1)  # of the upright frame
     orientation: Orientation = field(default_factory=Orientation)
     colour: Colour = field(default_factory=Colour)

@@ -14,7 +14,8 @@ from streamsal.media.addresses import MISTYPED, has_broken_scheme, scheme, shown
 from streamsal.media.read.request import Target, has_photo_suffix, path_of, stem_of
 from streamsal.media.write.encoders import Encoding, choose_encoding
 
-VIEWS = ("box", "mask", "heat", "regions", "roi")
+VIEWS = ("box", "mask", "heat", "gaze", "faces", "text", "regions", "roi")
+MAPS = ("saliency", "gaze")
 HINT_FORMATS = ("svt-av1", "kvazaar", "qpmap")
 WRITABLE_PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 PLACEHOLDER = re.compile(r"\{(?:stem|path)\}")
@@ -57,10 +58,11 @@ class Outputs:
         "one JSON line a frame; - is standard output", piped=True, reframed=True
     )
     hints: PathLike | None = _output("ROI hints for an outside encoder")
-    maps: PathLike | None = _output("saliency maps as PNG", folder=True)
+    maps: PathLike | None = _output("saliency or gaze maps as PNG", folder=True)
     masks: PathLike | None = _output("object masks as PNG", folder=True)
     show: bool = False
     view: Sequence[str] | str = "box"
+    maps_of: str = "saliency"
     hints_format: str = "svt-av1"
     codec: str | None = None
     crf: float | None = None
@@ -75,6 +77,8 @@ class Outputs:
         for view in self.views:
             if view not in VIEWS:
                 raise UsageError(f"unknown view {view!r}; choose from {', '.join(VIEWS)}")
+        if self.maps_of not in MAPS:
+            raise UsageError(f"maps are of {' or '.join(MAPS)}, not {self.maps_of!r}")
         if self.hints_format not in HINT_FORMATS:
             choices = ", ".join(HINT_FORMATS)
             raise UsageError(f"unknown hints format {self.hints_format!r}; choose from {choices}")

@@ -17,7 +17,8 @@ from streamsal.results import Result
 
 _LARGEST = (1280, 800)
 _ESCAPE = 27
-VIEW_KEYS = {"b": "box", "m": "mask", "h": "heat", "r": "regions", "o": "roi"}
+VIEW_KEYS = {"b": "box", "m": "mask", "h": "heat", "g": "gaze", "f": "faces", "t": "text"}
+VIEW_KEYS |= {"r": "regions", "o": "roi"}
 _HELP_SECONDS = 4
 
 
@@ -27,7 +28,8 @@ class Window:
             raise OutputError(f"cannot open a window: {problem}")
         prefer_system_x11()
         self._views, self._roi = set(views), roi
-        self._title = ""
+        self._title, self._size = "", (1, 1)
+        self.clicks: list[tuple[float, float, Result]] = []  # in pixels of the frame that was shown
         self._shown: tuple[Frame, Result, int] | None = None
         self._opened_at = self._shown_at = 0.0
         self._interval = 0.0  # running mean of seconds between frames
@@ -44,6 +46,7 @@ class Window:
                 now,
             )
             cv2.namedWindow(self._title, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
+            cv2.setMouseCallback(self._title, self._point)
         self._shown, self._shown_at = (frame, result, dropped), now
         self._redraw()
 
@@ -71,6 +74,12 @@ class Window:
         except cv2.error:
             return False
 
+    def _point(self, event: int, x: int, y: int, *_: object) -> None:
+        width, height = self._size
+        if event == cv2.EVENT_LBUTTONDOWN and self._shown and 0 <= x < width and 0 <= y < height:
+            result = self._shown[1]
+            self.clicks.append((x * result.width / width, y * result.height / height, result))
+
     def _press(self, code: int) -> None:
         # Higher bits are modifiers. Cut to 8 bits, X11's Left arrow would be a Q.
         key = chr(code & 0xFFFF).lower()
@@ -88,7 +97,7 @@ class Window:
         frame, result, dropped = self._shown
         width, height = result.width * float(frame.pixel_aspect), result.height
         scale = min(_LARGEST[0] / width, _LARGEST[1] / height, max(1, 480 / max(width, height)))
-        size = max(round(width * scale), 1), max(round(height * scale), 1)
+        self._size = size = max(round(width * scale), 1), max(round(height * scale), 1)
         image = frame.image(None if size == frame.size else size).copy()
         overlay = Overlay(Canvas([image]), result)
         overlay.draw(self._views, self._roi)
@@ -102,5 +111,5 @@ class Window:
         if result.latency_ms is not None:
             parts += [f"{result.latency_ms:.0f} ms", f"{dropped} dropped"]
         if self.paused or self._shown_at - self._opened_at < _HELP_SECONDS:
-            parts.append("keys: b m h r o views, space pause, q quit")
+            parts.append("b m h g f t r o views, click to follow, space pause, q quit")
         return "   ".join(filter(None, parts))

@@ -33,6 +33,8 @@ def _show(stream: Stream, window: Window, watch: Watcher, writes: bool) -> None:
     pace = None if facts.live or writes else Pace(window.wait, patience=0.2)
     while not window.closed:
         watch(stream)
+        while window.clicks:
+            stream.follow(*window.clicks.pop(0))
         if window.paused and not facts.live:
             window.wait(_TICK)
         elif not stream.wait(_TICK):

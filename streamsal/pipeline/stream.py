@@ -88,6 +88,10 @@ class Stream:
             return done[1]
         raise StopIteration
 
+    def follow(self, x: float, y: float, result: Result | None = None) -> None:
+        """Makes what is at this pixel of `result` the main subject, from the next frame read."""
+        self._detector.follow(x, y, result)
+
     def wait(self, timeout: float) -> bool:
         """Whether the next result, or the end, is there within `timeout` seconds."""
         return self._results.wait(timeout)

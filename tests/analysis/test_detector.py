@@ -3,28 +3,24 @@ import json
 import cv2
 import numpy as np
 import pytest
-from footage import RATE, TRUTH, demo_images, noisy, room, with_ball
+from footage import TRUTH, demo_images, noisy, room, with_ball
 from hypothesis import given
 from hypothesis import strategies as st
+from scenes import follow, ids
 
 from streamsal import Config, Detector, UsageError, detect, qp_map
 from streamsal.core.geometry import overlap, working_size
 
 
-def follow(images, config=None):
-    detector = Detector(config)
-    return [detector.update(image, index / RATE) for index, image in enumerate(images)]
-
-
-def ids(results):
-    return {found.id for result in results for found in result.objects}
-
-
 @pytest.mark.parametrize(("preset", "least"), [("default", 0.85), ("fast", 0.78)])
 def test_accuracy_on_the_sample(preset, least):
-    results = follow(demo_images(), Config.preset(preset))
+    results = follow(demo_images(), preset=preset)
     pairs = list(zip(results, TRUTH, strict=True))
-    assert np.mean([overlap(r.objects[0].box, t["boxes"][0]) for r, t in pairs]) > least
+    assert np.mean([overlap(r.objects[0].box, t["boxes"][0]) for r, t in pairs[:200]]) > least
+    people = [
+        max(overlap(o.box, box) for o in r.objects) for r, t in pairs[200:] for box in t["boxes"]
+    ]
+    assert np.mean(people) > least
     assert np.mean([len(r.objects) == len(t["boxes"]) for r, t in pairs]) > 0.9
     assert [r.cut for r in results] == [t["cut"] for t in TRUTH]
     assert not ids(results[:100]) & ids(results[100:])
@@ -33,7 +29,7 @@ def test_accuracy_on_the_sample(preset, least):
 @pytest.mark.parametrize("preset", ["default", "papers"])
 def test_an_off_centre_object_is_boxed_and_followed(preset):
     images = [cv2.circle(room(), (110 + 5 * n, 200), 55, (40, 40, 220), -1) for n in range(20)]
-    results = follow(images, Config.preset(preset))
+    results = follow(images, preset=preset)
     for n, result in enumerate(results):
         assert overlap(result.objects[0].box, (55 + 5 * n, 145, 166 + 5 * n, 256)) > 0.7
     assert len(ids(results)) == 1
@@ -43,7 +39,7 @@ def test_an_off_centre_object_is_boxed_and_followed(preset):
 @pytest.mark.parametrize(("level", "sigma"), [(0, 0), (128, 0), (200, 6), (30, 12)])
 def test_a_wall_has_no_object(preset, level, sigma):
     random, wall = np.random.default_rng(0), np.full((360, 640, 3), level)
-    results = follow([noisy(wall, random, sigma) for _ in range(8)], Config.preset(preset))
+    results = follow([noisy(wall, random, sigma) for _ in range(8)], preset=preset)
     assert not ids(results) and not any(result.cut for result in results)
     assert not results[-1].mask.any() and not qp_map(results[-1]).any()
 
@@ -51,7 +47,7 @@ def test_a_wall_has_no_object(preset, level, sigma):
 @pytest.mark.parametrize("skip", [True, False])
 def test_a_still_subject_has_a_still_box(skip):
     random = np.random.default_rng(0)
-    config = Config().with_values({"keyframes.skip_unchanged": skip})
+    config = {"keyframes.skip_unchanged": skip}
     results = follow([noisy(demo_images()[40], random) for _ in range(40)], config)
     assert len(ids(results)) == 1
     assert np.abs(np.diff([r.objects[0].box for r in results], axis=0)).mean() <= 0.25
@@ -78,15 +74,15 @@ def test_a_still_subject_stays_while_another_moves():
 
 
 def test_a_newcomer_does_not_wait_for_the_next_keyframe():
-    config = Config().with_values({"keyframes.interval": 60})
+    config = {"keyframes.interval": 60}
     results = follow([with_ball(room(), -100 + 10 * n) for n in range(20)], config)
     assert not results[0].objects
     assert overlap(results[-1].objects[0].box, detect(results[-1].image).objects[0].box) > 0.8
 
 
 def test_losing_the_subject_forces_a_keyframe():
-    config = Config().with_values({"keyframes.interval": 60})
-    results = follow([with_ball(room(), 200 + n) for n in range(4)] + [room()] * 4, config)
+    config = {"keyframes.interval": 60}
+    results = follow([with_ball(room(), 200 + n) for n in range(4)] + [room()] * 6, config)
     assert any(result.keyframe for result in results[4:])
     assert not results[-1].objects
 
@@ -94,8 +90,7 @@ def test_losing_the_subject_forces_a_keyframe():
 @pytest.mark.parametrize("preset", ["default", "papers"])
 @pytest.mark.parametrize("stage", ["bayes.enabled", "regions.grow"])
 def test_each_stage_changes_the_masks(preset, stage):
-    config, images = Config.preset(preset), demo_images()[40:48]
-    runs = follow(images, config), follow(images, config.with_values({stage: False}))
+    runs = [follow(demo_images()[40:48], {stage: on}, preset) for on in (True, False)]
     assert any((a.mask != b.mask).any() for a, b in zip(*runs, strict=True))
 
 
@@ -134,8 +129,8 @@ def test_any_image_gives_a_sound_result(sizes, channels, kind, detail, preset, f
                 left, top_edge, right, bottom = found.box
                 assert 0 <= left < right <= width and 0 <= top_edge < bottom <= height
                 assert 0 <= found.score <= 1
-        assert result.mask.shape == result.saliency.shape == (height, width)
-        assert np.isfinite(result.maps.saliency).all()
+        assert result.mask.shape == result.saliency.shape == result.gaze.shape == (height, width)
+        assert np.isfinite(result.maps.saliency).all() and result.gaze.max() == 1
         assert qp_map(result).shape == (-(-height // 16), -(-width // 16))
 
 

@@ -4,12 +4,13 @@ import pytest
 from footage import demo_images, noisy, room
 
 from streamsal.analysis.prepare.frames import ArrayFrame
+from streamsal.analysis.prepare.guide import Guide
 from streamsal.analysis.prepare.schedule import Scheduler
-from streamsal.config import Keyframes
+from streamsal.config import Focus, Keyframes
 
 
 def prepared(images, rate=25):
-    scheduler = Scheduler(Keyframes(interval=0.2), 120)
+    scheduler = Scheduler(Keyframes(interval=0.2), 120, Guide(Focus()))
     return [scheduler.prepare(ArrayFrame(image, n, n / rate)) for n, image in enumerate(images)]
 
 
@@ -21,7 +22,7 @@ def test_keyframes_follow_source_time(rate, gap):
 
 def test_a_cut_is_a_fresh_keyframe():
     made = prepared(demo_images()[3:])
-    assert [n for n, frame in enumerate(made) if frame.cut] == [97]
+    assert [n for n, frame in enumerate(made) if frame.cut] == [97, 197]
     assert made[97].keyframe and made[97].new_shot
 
 
@@ -42,7 +43,7 @@ def test_a_still_image_is_analysed_until_it_settles():
 
 
 def test_a_change_just_before_a_long_gap_still_gets_its_keyframe():
-    scheduler, before = Scheduler(Keyframes(), 120), room(270, 480)
+    scheduler, before = Scheduler(Keyframes(), 120, Guide(Focus())), room(270, 480)
     after = cv2.circle(before.copy(), (99, 99), 20, (0, 0, 200), -1)
     made = [
         scheduler.prepare(ArrayFrame(image, 0, time))

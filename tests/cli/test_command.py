@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from footage import read_images, read_lines, read_times
 from programs import eventually, has_lines, printed, run, running, with_camera
@@ -80,3 +82,18 @@ def test_a_closed_pipe_ends_quietly():
         process.stdout.readline()
         process.stdout.close()
         assert (process.wait(20), process.stderr.read()) == (141, "")
+
+
+def test_zones_add_to_those_of_the_settings_and_steer_the_boxes(clip):
+    zones = ["--set", "focus.ignore=0,0,25%,100%", "--ignore", "25%,0,50%,100%"]
+    assert 'ignore = ["0,0,25%,100%", "25%,0,50%,100%"]' in run(*zones, "--list-settings").stdout
+    lines = printed(run(clip, *zones, "--jsonl", "-", "--duration", 0.2))
+    assert len(lines) == 5 and not any(line["objects"] for line in lines)
+    refused = run(clip, "--protect", "900,0,950,10", "--jsonl", "out.jsonl")
+    assert refused.returncode == 2 and "outside the frame" in refused.stderr
+
+
+def test_maps_of_gaze_are_the_results_gaze(clip, clip_results):
+    assert run(clip, "--maps", "maps", "--maps-of", "gaze", "--duration", 0.1).returncode == 0
+    written = cv2.imread("maps/00002.png", cv2.IMREAD_UNCHANGED)
+    assert written.max() == 255 and np.abs(written / 255 - clip_results[2].gaze).max() < 0.01

@@ -7,7 +7,7 @@ import time
 
 import av
 import numpy as np
-from footage import read_images
+from footage import demo_images, read_images, read_lines, write_video
 from programs import eventually, has_lines, run, running, with_camera
 
 
@@ -66,6 +66,18 @@ def test_closing_the_window_finishes_the_outputs(display, clip):
         assert process.wait(20) == 0
     with av.open("out.mp4") as output:
         assert output.streams.video[0].frames >= 10
+
+
+def test_a_click_chooses_the_subject(display):
+    clip = write_video("two.mp4", demo_images()[140:142] * 12)
+    arguments = ["--camera", 0, "--show", "--view", "gaze,faces,text", "--jsonl", "out.jsonl"]
+    with running(*arguments, before=with_camera(clip)):
+        window = open_window()
+        eventually(has_lines("out.jsonl", 5))
+        left, top, right, bottom = read_lines("out.jsonl")[3]["objects"][1]["box"]
+        middle = str((left + right) // 2), str((top + bottom) // 2)
+        xdotool("mousemove", "--window", window, *middle, "click", "1")
+        eventually(lambda: read_lines("out.jsonl")[-1]["objects"][0]["box"][0] > left - 20)
 
 
 def test_with_no_output_named_a_window_plays(display):

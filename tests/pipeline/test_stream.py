@@ -28,7 +28,7 @@ def test_any_number_of_workers_gives_the_same_lines():
     assert (
         Path("1.jsonl").read_bytes() == Path("2.jsonl").read_bytes() == Path("7.jsonl").read_bytes()
     )
-    assert [line["frame"] for line in read_lines("1.jsonl")] == list(range(200))
+    assert [line["frame"] for line in read_lines("1.jsonl")] == list(range(325))
 
 
 @pytest.mark.parametrize("preset", ["default", "papers"])

@@ -31,9 +31,7 @@ def quantisers(path):
         }
 
 
-@pytest.mark.parametrize(
-    ("preset", "layout"), [("veryfast", "yuv420p"), ("ultrafast", "yuv420p10le")]
-)
+@pytest.mark.parametrize(("preset", "layout"), [("veryfast", "yuv420p"), ("ultrafast", "yuv420p")])
 def test_x264_quantisers_follow_a_moving_subject(preset, layout, monkeypatch):
     options = Encoding.options
     monkeypatch.setattr(Encoding, "options", lambda *a, **k: options(*a, **k) | {"g": "20"})

@@ -14,7 +14,7 @@ def measure(frame: MeasuredFrame, shot: Shot, measurer: Measurer) -> Map | float
     settings = measurer.config.bayes
     if not settings.enabled:
         return 0.0
-    prior, fixed = probability(shot.cues.odds(-1)), settings.fixed_prior
+    prior, fixed = probability(shot.cues.odds(without="bayes")), settings.fixed_prior
     posterior = bayes(frame.palette, prior, settings.step, weighted=True, fixed_prior=fixed)
     return log_odds(posterior, _DOUBT)
 

@@ -17,7 +17,7 @@ class Stage(Enum):
     FRAME = auto()  # on every frame
     KEYFRAME = auto()
     LOOK = auto()  # on keyframes, and between them when the carried outline drifts
-    POSTERIOR = auto()  # on every frame, given the sum of all the others
+    POSTERIOR = auto()  # on every frame, once the others are known
 
 
 @dataclass(frozen=True)

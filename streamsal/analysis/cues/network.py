@@ -7,8 +7,8 @@ from streamsal.core.arrays import Map
 
 
 def measure(frame: MeasuredFrame, shot: Shot, measurer: Measurer) -> Map:
-    assert frame.keyframe and frame.keyframe.network is not None
-    return frame.keyframe.network
+    assert frame.keyframe and frame.keyframe.view
+    return frame.keyframe.view.subject
 
 
 CUE = Cue("network", Stage.KEYFRAME, measure, carried=True)

@@ -11,7 +11,7 @@ from streamsal.core.arrays import (
     Map,
     Mask,
 )
-from streamsal.core.geometry import WORKING_SCALE, Box, inside, overlap, size_of
+from streamsal.core.geometry import Box, inside, overlap, size_of, to_working
 
 _SUSPECTED = -2.0  # log-odds; a faint subject is the one that gains most from a closer look
 _CONTEXT = 0.25  # around the subject, as a share of its mean side
@@ -33,10 +33,12 @@ def measure(frame: MeasuredFrame, shot: Shot, measurer: Measurer) -> Map:
         settings.photo_size if photo else settings.second_look_size,
     )
     # What the network misses in the whole frame, it may accept once it is told that it moves.
-    suspects = (shot.cues.odds(-1) > _SUSPECTED) | (shot.motion > SURE_MOTION)
-    for box in reversed(crops(suspects, settings.second_looks if frame.keyframe else 1)):
-        left, top, right, bottom = (edge * WORKING_SCALE for edge in box)
-        patch, crop = inside(odds, box), frame.prepared.image[top:bottom, left:right]
+    suspects = (shot.cues.odds(without="bayes") > _SUSPECTED) | (shot.motion > SURE_MOTION)
+    boxes = crops(suspects, settings.second_looks if frame.keyframe else 1)
+    if chosen := shot.chosen_cells():
+        boxes = [_with_context(chosen, suspects.shape), *boxes[: len(boxes) - 1]]
+    for box in reversed(boxes):
+        patch, crop = inside(odds, box), inside(frame.prepared.image, to_working(box))
         closer = network.log_odds(crop, side, size_of(patch), photo, inside(shot.motion, box))
         patch += (closer - patch) * _feathered(box, odds.shape)
     return odds
@@ -46,18 +48,27 @@ def crops(suspects: Mask, most: int) -> list[Box]:
     """Boxes with some context around the largest blobs in a mask."""
     _, _, blobs, _ = cv2.connectedComponentsWithStats(suspects.view(np.uint8))
     blobs = blobs[1:][np.argsort(-blobs[1:, cv2.CC_STAT_AREA], kind="stable")]
-    height, width = suspects.shape
     boxes: list[Box] = []
     for x, y, w, h, area in blobs.tolist():
         if len(boxes) == most or area < max(
             _MIN_COMPANION * blobs[0, cv2.CC_STAT_AREA], _MIN_CELLS
         ):
             break
-        pad = max(round(_CONTEXT * (w + h) / 2), _MIN_CONTEXT)
-        crop = max(x - pad, 0), max(y - pad, 0), min(x + w + pad, width), min(y + h + pad, height)
+        crop = _with_context((x, y, x + w, y + h), suspects.shape)
         if all(overlap(crop, other) < _SAME_CROP for other in boxes):
             boxes.append(crop)
     return boxes
+
+
+def _with_context(box: Box, shape: tuple[int, ...]) -> Box:
+    left, top, right, bottom = box
+    pad = max(round(_CONTEXT * (right - left + bottom - top) / 2), _MIN_CONTEXT)
+    return (
+        max(left - pad, 0),
+        max(top - pad, 0),
+        min(right + pad, shape[1]),
+        min(bottom + pad, shape[0]),
+    )
 
 
 def _feathered(box: Box, shape: tuple[int, ...]) -> Map:

@@ -14,14 +14,8 @@ class Method(Protocol):
     def weights(self) -> Mapping[str, float]:
         """Of the cues that it keeps maps of, by name."""
 
-    def follow(self, frame: MeasuredFrame, shot: Shot) -> None:
-        """Brings the shot's maps to this frame."""
-
     def fuse(self, frame: MeasuredFrame, shot: Shot) -> None:
         """Sets `shot.saliency`."""
 
     def extract(self, frame: MeasuredFrame, shot: Shot) -> None:
         """Sets `shot.labels`: grown afresh on a keyframe, and otherwise carried."""
-
-    def senses_newcomer(self, shot: Shot) -> bool:
-        """Whether something that the last keyframe did not find calls for another."""

@@ -10,15 +10,13 @@ from streamsal.analysis.pixels.contrast import rough_mask
 from streamsal.analysis.regions.features import stretched
 from streamsal.analysis.regions.grow import published_objects
 from streamsal.analysis.shot import Shot
+from streamsal.core.geometry import inside
 
 
 class PublishedMethod:
     def __init__(self, measurer: Measurer) -> None:
         self._measurer, self._config = measurer, measurer.config
         self.weights: dict[str, float] = {}
-
-    def follow(self, frame: MeasuredFrame, shot: Shot) -> None:
-        """Only regions are carried, and `fuse` reads those where it needs them."""
 
     def fuse(self, frame: MeasuredFrame, shot: Shot) -> None:
         """Eq. 7 for each region."""
@@ -40,7 +38,13 @@ class PublishedMethod:
     def extract(self, frame: MeasuredFrame, shot: Shot) -> None:
         if not frame.keyframe:
             shot.labels = carry(shot.anchor.labels, shot.origins)
-            return
+        else:
+            self._grow(frame, shot)
+        for zone in frame.prepared.ignored:
+            inside(shot.labels, zone)[:] = 0
+
+    def _grow(self, frame: MeasuredFrame, shot: Shot) -> None:
+        assert frame.keyframe
         graph, objects = frame.keyframe.graph, self._config.objects
         histograms, grow = self._measurer.histograms, self._config.regions.grow
         # Min–max scaling always finds something, even in noise, so ask for real contrast too.
@@ -52,6 +56,3 @@ class PublishedMethod:
             )
         )
         shot.drop_anchor(Anchor(frame.lab, shot.labels, graph.labels))
-
-    def senses_newcomer(self, shot: Shot) -> bool:
-        return False

@@ -7,11 +7,12 @@ from typing import Protocol
 
 from streamsal.core.arrays import (
     BgrImage,
+    Floats,
     FractionalBox,
     GreyImage,
     Raster,
 )
-from streamsal.core.geometry import Size, size_of
+from streamsal.core.geometry import Box, Size, size_of
 from streamsal.core.images import as_bgr, shrink
 
 
@@ -19,6 +20,7 @@ class SourceFrame(Protocol):
     index: int
     time: float  # seconds
     pixel_aspect: Fraction
+    loudness: float | None  # root mean square of its sound, 0 to 1; None where there is none
 
     @property
     def size(self) -> Size: ...
@@ -34,6 +36,7 @@ class ArrayFrame:
     pixels: Raster
     index: int
     time: float
+    loudness: float | None = None
     pixel_aspect: Fraction = Fraction(1)
 
     @property
@@ -42,6 +45,22 @@ class ArrayFrame:
 
     def image(self, size: Size | None = None) -> BgrImage:
         return shrink(as_bgr(self.pixels), size or self.size)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The subject to follow: an object's id where that is known, and a point on it."""
+
+    point: Floats  # x and y, in fractions of the frame
+    id: int | None = None
+
+
+@dataclass(frozen=True)
+class Guidance:
+    ignore: tuple[FractionalBox, ...]
+    protect: tuple[FractionalBox, ...]
+    choice: Choice | None
+    renewed: bool  # since the last frame
 
 
 @dataclass(frozen=True)
@@ -55,6 +74,9 @@ class PreparedFrame:
     thumbnail: BgrImage  # the same on the grid
     grey: GreyImage
     previous_grey: GreyImage  # of the last frame that was analysed; its own in a new shot
+    loudness: float | None
+    guidance: Guidance
+    ignored: list[Box]  # `guidance.ignore`, in cells
     new_shot: bool  # No map carries over: the start, a cut, a step back in time, or a new shape.
     reshaped: bool  # The shot is new only in its size or bars, so its objects are the same.
     cut: bool

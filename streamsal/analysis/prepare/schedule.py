@@ -6,63 +6,83 @@ import numpy as np
 from streamsal.analysis.prepare.bars import active_area
 from streamsal.analysis.prepare.cuts import CutFinder
 from streamsal.analysis.prepare.frames import PreparedFrame, SourceFrame
+from streamsal.analysis.prepare.guide import Guide, cells_of, painted_out
 from streamsal.config import Keyframes
 from streamsal.core.arrays import (
     GreyImage,
 )
-from streamsal.core.geometry import WORKING_SCALE, Box, inside, size_of, to_fractions, working_size
+from streamsal.core.geometry import (
+    Box,
+    Size,
+    inside,
+    size_of,
+    to_fractions,
+    to_working,
+    working_size,
+)
 from streamsal.core.images import to_grid
+from streamsal.core.projection import WHOLE
 
 _VISIBLE_CHANGE = 7  # grey levels, in any patch of 3×3 cells
 _SETTLING = 0.5  # Seconds of stillness before the result is taken as final.
 _ROUNDING = 0.002  # seconds; keeps rounded timestamps from putting a keyframe off by a frame
+_MARKED_CHANGE = 24  # grey levels
+_SUDDEN_AREA = 0.001  # of the frame, from one frame to the next: a short subtitle
+_GRADUAL_AREA = 0.01  # since the last keyframe: a title fading in, or someone entering
 
 
 class Scheduler:
-    def __init__(self, settings: Keyframes, grid_side: int) -> None:
-        self._settings, self._grid_side = settings, grid_side
+    def __init__(self, settings: Keyframes, grid_side: int, guide: Guide) -> None:
+        self._settings, self._grid_side, self._guide = settings, grid_side, guide
         self._cuts = CutFinder(settings.cut_threshold)
         self._active: Box | None = None
-        self._analysed: GreyImage = np.zeros((0, 0), np.uint8)  # the last frame that was analysed
-        self._reference = self._analysed  # the last frame that visibly changed
+        self._grid: Size | None = None
+        # The last frames that were analysed, that visibly changed, and that were keyframes.
+        self._analysed: GreyImage = np.zeros((0, 0), np.uint8)
+        self._reference = self._keyframe = self._analysed
         self._time = self._changed_at = self._keyframe_at = -np.inf
+        self._has_news = False  # since the last keyframe
 
     def prepare(self, frame: SourceFrame) -> PreparedFrame:
         """Scales the frame down, once. Give it the frames in order."""
+        guidance, time = self._guide.guidance(frame.size, frame.time), frame.time
         image = frame.image(working_size(frame.size, self._grid_side, float(frame.pixel_aspect)))
-        thumbnail, time = to_grid(image), frame.time
-        grey = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
-        same_size = grey.shape == self._reference.shape
-        active = active_area(grey, self._active if same_size else None)
+        thumbnail = to_grid(image)
+        grid, with_bars = size_of(thumbnail), cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
+        active = active_area(with_bars, self._active if grid == self._grid else None)
+        if guidance.ignore:
+            zones = [cells_of(zone, WHOLE, grid) for zone in guidance.ignore]
+            image = painted_out(image, [to_working(zone) for zone in zones])
+            thumbnail = to_grid(image)
         cut = self._cuts.is_cut(inside(thumbnail, active))
         if cut:
-            active = active_area(grey, None)
+            active = active_area(with_bars, None)
         broken = cut or time < self._time
-        new_shot = broken or not same_size or active != self._active
-        self._time = time
+        new_shot = broken or (grid, active) != (self._grid, self._active)
+        self._time, self._grid, self._active = time, grid, active
 
-        unchanged = self._has_settled(grey, new_shot) and self._settings.skip_unchanged
-        due = time - self._keyframe_at >= self._settings.interval - _ROUNDING
-        keyframe = new_shot or (due and not unchanged)
+        thumbnail = np.ascontiguousarray(inside(thumbnail, active))
+        grey, fractions = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY), to_fractions(active, grid)
+        previous, forced = grey if new_shot else self._analysed, new_shot or guidance.renewed
+        unchanged = self._has_settled(grey, forced) and self._settings.skip_unchanged
+        keyframe = forced or (not unchanged and self._is_due(grey, previous))
         if keyframe:
-            self._keyframe_at = time
-
-        fractions = to_fractions(active, size_of(grey))
-        left, top, right, bottom = (side * WORKING_SCALE for side in active)
-        thumbnail, grey = (np.ascontiguousarray(inside(part, active)) for part in (thumbnail, grey))
-        previous = grey if new_shot else self._analysed
+            self._keyframe, self._keyframe_at, self._has_news = grey, time, False
         if not unchanged:
-            self._analysed, self._active = grey, active
+            self._analysed = grey
         return PreparedFrame(
             frame.index,
             time,
             frame.size,
             frame.image,
             fractions,
-            image[top:bottom, left:right],
+            inside(image, to_working(active)),
             thumbnail,
             grey,
             previous,
+            frame.loudness,
+            guidance,
+            [cells_of(zone, fractions, size_of(grey)) for zone in guidance.ignore],
             new_shot=new_shot,
             reshaped=new_shot and not broken,
             cut=cut,
@@ -70,9 +90,22 @@ class Scheduler:
             unchanged=unchanged,
         )
 
-    def _has_settled(self, grey: GreyImage, new_shot: bool) -> bool:
+    def _has_settled(self, grey: GreyImage, forced: bool) -> bool:
         """Whether the image has stood still for a while, and has had a keyframe since it moved."""
         patches = cv2.blur(grey, (3, 3))
-        if new_shot or cv2.norm(patches, self._reference, cv2.NORM_INF) > _VISIBLE_CHANGE:
+        if forced or cv2.norm(patches, self._reference, cv2.NORM_INF) > _VISIBLE_CHANGE:
             self._reference, self._changed_at = patches, self._time
         return self._time - self._changed_at > _SETTLING and self._keyframe_at >= self._changed_at
+
+    def _is_due(self, grey: GreyImage, previous: GreyImage) -> bool:
+        self._has_news = (
+            self._has_news
+            or _changed_share(grey, previous) > _SUDDEN_AREA
+            or _changed_share(grey, self._keyframe) > _GRADUAL_AREA
+        )
+        waited, settings = self._time - self._keyframe_at + _ROUNDING, self._settings
+        return waited >= settings.interval or (self._has_news and waited >= settings.notice)
+
+
+def _changed_share(grey: GreyImage, before: GreyImage) -> float:
+    return int(np.count_nonzero(cv2.absdiff(grey, before) > _MARKED_CHANGE)) / grey.size

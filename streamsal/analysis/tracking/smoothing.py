@@ -7,8 +7,7 @@ from streamsal.core.arrays import (
 )
 from streamsal.core.smoothing import blend
 
-_DEAD_ZONE = 0.012  # share of the frame, plus the next as a share of the box
-_DEAD_ZONE_OF_BOX = 0.03
+_DEAD_ZONE_OF_BOX = 0.03  # added to the share of the frame that each kind of box has
 _STILL_SPEED = 0.015  # frames a second
 _BORDER = 0.002  # share of the frame
 _VELOCITY_TIME = 0.15  # seconds
@@ -20,8 +19,8 @@ _ROUNDING = (0.005, 0.02)  # shares of the frame
 class SteadyBox:
     """The flow moves the box, so that smoothing what remains adds no lag."""
 
-    def __init__(self, box: FractionalBox) -> None:
-        self.box = box
+    def __init__(self, box: FractionalBox, dead_zone: float) -> None:
+        self.box, self._dead_zone = box, dead_zone
         self.velocity = np.zeros(4)
         self._settling = np.zeros(4, bool)  # edges on their way to a new resting place
 
@@ -32,7 +31,7 @@ class SteadyBox:
             self.box = self.box + step * ((found > _BORDER) & (found < 1 - _BORDER))
             self._settling[:] = True
         else:
-            zone = _DEAD_ZONE + _DEAD_ZONE_OF_BOX * (found[[2, 3, 2, 3]] - found[[0, 1, 0, 1]])
+            zone = self._dead_zone + _DEAD_ZONE_OF_BOX * (found[[2, 3, 2, 3]] - found[[0, 1, 0, 1]])
             self._settling = np.abs(found - self.box) > np.where(self._settling, zone / 4, zone)
         error = found - self.box
         gains = blend(elapsed, _GLIDE_TIME), blend(elapsed, _FOLLOW_TIME)

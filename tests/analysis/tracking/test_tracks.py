@@ -1,8 +1,10 @@
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
-from streamsal.analysis.tracking.detections import Detection, detections_in, reclaim
+from streamsal.analysis.labels import describe, reclaim
+from streamsal.analysis.tracking.track import Detection
 from streamsal.analysis.tracking.tracks import Tracker
 from streamsal.config import Objects
 
@@ -15,7 +17,7 @@ def found(label, left, area=0.05, lightness=50):
 def ids_after(*keyframes):
     tracker = Tracker(Objects(), count(1))
     for step, detections in enumerate(keyframes):
-        tracker.match(detections, step * 0.2)
+        tracker.update(detections, step * 0.2, keyframe=True)
     return [track.id for track in tracker.visible]
 
 
@@ -40,14 +42,25 @@ def test_carried_labels_spread_a_little_way_into_what_is_salient():
     assert reclaim(labels, salient).tolist() == [[0, 0, 0, 1] + [1] * 12 + [0] * 3]
 
 
-def test_a_detection_holds_the_box_and_means_of_its_label():
+def test_a_label_is_described_by_its_box_and_means():
     labels = np.zeros((10, 20), np.int32)
     labels[2:6, 5:15] = 2
     saliency, flow = np.float32(labels / 2), np.full((10, 20, 2), -2, np.float32)
     lab = np.random.default_rng(0).random((10, 20, 3), np.float32)
-    [found] = detections_in(labels, saliency, saliency / 2, flow, lab, np.array([0, 0, 1.0, 1]))
+    areas, boxes, means = describe(labels, saliency, saliency / 2, flow, lab)
+    assert areas.tolist() == [0, 0, 40]
     # Between cell centres, saliency falls to a quarter at a quarter of a cell past the label.
-    np.testing.assert_allclose(found.box * [20, 10, 20, 10], [4.75, 1.75, 15.25, 6.25])
-    np.testing.assert_allclose(found.step, [0.1, 0.2] * 2)
-    np.testing.assert_allclose(found.colour, lab[labels == 2].mean(0), rtol=1e-5)
-    assert (found.label, found.area, found.score, found.motion) == (2, 0.2, 1, 0.5)
+    np.testing.assert_allclose(boxes[2], [4.75, 1.75, 15.25, 6.25])
+    np.testing.assert_allclose(means[2], [1, 0.5, -2, -2, *lab[labels == 2].mean(0)], rtol=1e-5)
+
+
+def test_an_object_that_joined_another_is_remembered_for_longer():
+    both = replace(found(1, 0.1, 0.1), box=np.array([0.1, 0.3, 0.52, 0.7]))
+    apart = [found(1, 0.1), found(2, 0.32, lightness=90)]
+    assert sorted(ids_after(apart, *[[both]] * 15, apart)) == [1, 2]
+
+
+def test_a_graphic_is_the_main_subject_only_when_alone():
+    graphic = replace(found(1, 0.1, 0.3), graphic=True)
+    assert ids_after([graphic]) == [1]
+    assert ids_after([graphic], [graphic, found(2, 0.7, 0.002)]) == [2, 1]

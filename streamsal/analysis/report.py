@@ -1,0 +1,58 @@
+"""From the state of a shot to a frame's result."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from streamsal.analysis.people import label_under
+from streamsal.analysis.prepare.frames import PreparedFrame
+from streamsal.analysis.shot import Shot
+from streamsal.core.arrays import FractionalBox
+from streamsal.core.geometry import Box, placed, to_pixels
+from streamsal.core.outline import Outline
+from streamsal.results import Face, Maps, Result, SalientObject, Text
+
+
+def maps_of(frame: PreparedFrame, shot: Shot) -> Maps:
+    ids = np.zeros(shot.labels.max() + 1, np.int32)
+    for track in shot.tracker.visible:
+        ids[track.last.label] = track.id
+    owners = ids.take(shot.labels)
+    shot.owned_at = np.where(owners, shot.time, shot.owned_at)
+    gaze = shot.gaze.snapshot(shot.faces, frame.ignored)
+    return Maps(
+        frame.active, frame.thumbnail, shot.saliency, owners, shot.owned_at, gaze, shot.regions()
+    )
+
+
+def report(frame: PreparedFrame, shot: Shot, maps: Maps) -> Result:
+    def pixels(box: FractionalBox) -> Box:
+        return to_pixels(placed(np.clip(box, 0, 1), frame.active), frame.size)
+
+    objects = []
+    for track in shot.tracker.visible:
+        box = to_pixels(placed(track.steady.box, frame.active), frame.size)
+        outline = Outline(maps.owners == track.id, frame.active, frame.size, box)
+        still = frame.time - track.moved_at
+        objects.append(SalientObject(track.id, box, track.score, still, outline))
+    faces = [
+        Face(
+            pixels(f.steady.box), f.score, label_under(maps.owners, f.box) or None, f.lips.speaking
+        )
+        for f in shot.faces
+    ]
+    return Result(
+        frame.index,
+        frame.time,
+        *frame.size,
+        frame.keyframe,
+        frame.cut,
+        tuple(objects),
+        tuple(faces),
+        tuple(Text(pixels(line.steady.box)) for line in shot.text),
+        replace(maps, thumbnail=frame.thumbnail) if frame.unchanged else maps,
+        frame.load_image,
+        ignored=tuple(to_pixels(zone, frame.size) for zone in frame.guidance.ignore),
+        protected=tuple(to_pixels(zone, frame.size) for zone in frame.guidance.protect),
+        followed=any(track is shot.tracker.chosen for track in shot.tracker.visible),
+    )

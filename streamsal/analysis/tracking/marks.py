@@ -1,0 +1,111 @@
+"""Faces and lines of text, followed from one keyframe to the next.
+
+A box needs a high score to appear and only a low one to stay, so that it does not flicker.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from streamsal.analysis.heads import ScoredBox
+from streamsal.analysis.measure import MeasuredFrame
+from streamsal.analysis.tracking.smoothing import SteadyBox
+from streamsal.analysis.tracking.speech import Lips
+from streamsal.core.arrays import FractionalBox, GreyImage
+from streamsal.core.geometry import covered, inside, overlap, size_of, to_pixels
+
+_SAME_BOX = 0.2  # IoU
+_TRUST = 0.7  # in a new keyframe's box, against the one that the flow brought
+_SLOWEST = 0.05  # cells a frame; less is noise
+
+
+@dataclass(frozen=True)
+class Kind:
+    grace: float  # seconds for which a box that a keyframe missed is kept, if it looks the same
+    dead_zone: float  # share of the frame by which an edge may be off before it moves
+
+
+FACE, TEXT = Kind(grace=0.45, dead_zone=0.006), Kind(grace=0.45, dead_zone=0.012)
+_SAME_LOOK = 0.75  # correlation
+_THUMBNAIL = (16, 8)
+
+
+class Mark:
+    """A face or a line of text. Boxes are in fractions of the active area."""
+
+    def __init__(self, found: ScoredBox, frame: MeasuredFrame, kind: Kind) -> None:
+        self.box, self.score = found.box, found.score
+        self.steady = SteadyBox(found.box, kind.dead_zone)
+        self.found_at, self.look = frame.prepared.time, _look(frame, found.box)
+        self.step = np.zeros(4)
+        self.lips = Lips()
+
+    def move(self, frame: MeasuredFrame) -> None:
+        """Along the flow; but a graphic stays where it is while the world moves behind it."""
+        prepared, size = frame.prepared, size_of(frame.flow)
+        left, top, right, bottom = cells = to_pixels(self.box, size)
+        back = np.array(cv2.mean(inside(frame.flow, cells))[:2])
+        self.step = np.zeros(4)
+        if np.abs(back).max() > _SLOWEST:
+            centre = (left + right - 1) / 2 + back[0], (top + bottom - 1) / 2 + back[1]
+            now, unmoved = inside(prepared.grey, cells), inside(prepared.previous_grey, cells)
+            moved = cv2.getRectSubPix(prepared.previous_grey, size_of(now), centre)
+            if cv2.norm(now, moved) < cv2.norm(now, unmoved):
+                self.step = np.tile(-back / size, 2)
+                self.box = self.box + self.step
+
+    def confirm(self, found: ScoredBox, frame: MeasuredFrame) -> None:
+        agreed = overlap(found.box, self.box) > 0.6
+        self.box = self.box + (_TRUST if agreed else 1) * (found.box - self.box)
+        self.score, self.found_at = found.score, frame.prepared.time
+        self.look = _look(frame, self.box)
+
+    def looks_the_same(self, frame: MeasuredFrame) -> bool:
+        likeness = cv2.matchTemplate(self.look, _look(frame, self.box), cv2.TM_CCOEFF_NORMED)
+        return bool(likeness.item() > _SAME_LOOK)
+
+
+def followed(
+    marks: list[Mark],
+    found: list[ScoredBox] | None,
+    frame: MeasuredFrame,
+    elapsed: float,
+    kind: Kind,
+    min_score: float,
+) -> list[Mark]:
+    """The marks of this frame, from those of the last and, on a keyframe, what was `found`."""
+    for mark in marks:
+        mark.move(frame)
+    if found is not None:
+        marks = _matched(marks, found, frame, kind, min_score)
+    for mark in marks:
+        mark.steady.follow(mark.box, mark.step, elapsed)
+    return [mark for mark in marks if covered(mark.box, (0, 0, 1, 1)) > 0.25]
+
+
+def _matched(
+    marks: list[Mark], found: list[ScoredBox], frame: MeasuredFrame, kind: Kind, min_score: float
+) -> list[Mark]:
+    waiting, kept = list(marks), []
+    for each in sorted(found, key=lambda each: -each.score):
+        nearest = max(waiting, key=lambda mark: overlap(mark.box, each.box), default=None)
+        if nearest and overlap(nearest.box, each.box) > _SAME_BOX:
+            waiting.remove(nearest)
+            nearest.confirm(each, frame)
+            kept.append(nearest)
+        elif each.score >= min_score:
+            kept.append(Mark(each, frame, kind))
+    missed = [
+        mark
+        for mark in waiting
+        if frame.prepared.time - mark.found_at < kind.grace
+        and all(covered(mark.box, other.box) < 0.5 for other in kept)
+        and mark.looks_the_same(frame)
+    ]
+    return sorted(kept + missed, key=lambda mark: mark.box[0])
+
+
+def _look(frame: MeasuredFrame, box: FractionalBox) -> GreyImage:
+    grey = frame.prepared.grey
+    return cv2.resize(inside(grey, to_pixels(box, size_of(grey))), _THUMBNAIL)
