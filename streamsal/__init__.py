@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from streamsal.media.read.request import Camera as Camera
     from streamsal.outputs.request import Outputs as Outputs
     from streamsal.results import Face as Face
+    from streamsal.results import Panel as Panel
     from streamsal.results import Result as Result
     from streamsal.results import SalientObject as SalientObject
     from streamsal.results import Text as Text
@@ -40,7 +41,7 @@ _HOMES = {
     "outputs.request": ["Outputs"],
     "api": ["detect", "process", "stream"],
     "batches.run": ["batch"],
-    "results": ["Face", "Result", "SalientObject", "Text"],
+    "results": ["Face", "Panel", "Result", "SalientObject", "Text"],
     "roi.qpmap": ["qp_map"],
     "roi.sidedata": ["attach_roi"],
     "media.read.request": ["Camera"],

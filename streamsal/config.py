@@ -122,14 +122,14 @@ class Focus:
 @dataclass(frozen=True)
 class Roi:
     strength: float = setting(6.0, "QP steps given up by the background", 0, 25)
-    margin: float = setting(0.02, "Protected band, as a share of the longer side", 0, 0.5)
+    margin: float = setting(0.02, "Band around a subject, as a share of the longer side", 0, 0.5)
     release: float = setting(0.2, "Seconds over which protection fades", 0, 60)
 
 
 @dataclass(frozen=True)
 class Reframe:
-    look_ahead: float = setting(0.75, "Seconds of a file that the crop sees coming", 0, 3)
-    margin: float = setting(0.12, "Room kept beside the subject, as a share of the crop", 0, 0.5)
+    look_ahead: float = setting(4.0, "Seconds of a file that the plan sees coming", 0, 30)
+    margin: float = setting(0.12, "The higher, the more the crop centres its subject", 0, 0.5)
 
 
 @dataclass(frozen=True)

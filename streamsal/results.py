@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable
 from dataclasses import InitVar, dataclass, field
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -36,6 +36,7 @@ from streamsal.core.outline import SMOOTHING, Outline
 from streamsal.core.projection import project
 from streamsal.core.upscale import upscale
 
+Target: TypeAlias = tuple[float, float, float, float]
 _SURELY_IN, _SURELY_OUT = 0.6, 0.4
 
 
@@ -79,6 +80,14 @@ class Text:
 
 
 @dataclass(frozen=True)
+class Panel:
+    """A part of the frame that a reframe shows."""
+
+    from_: Box
+    to: Target  # left, top, right, bottom in fractions of the output
+
+
+@dataclass(frozen=True)
 class Maps:
     """The small maps behind a result. They cover `active`: the frame less any black bars."""
 
@@ -110,7 +119,7 @@ class Result:
     protected: tuple[Box, ...] = ()
     followed: bool = False  # whether the user chose the main subject
     latency_ms: float | None = None
-    crop: Box | None = None
+    panels: tuple[Panel, ...] = ()  # What none covers is filled with a blur of the frame.
     source: str | None = None
 
     def __post_init__(self) -> None:
@@ -128,6 +137,10 @@ class Result:
     @property
     def size(self) -> Size:
         return self.width, self.height
+
+    @property
+    def crop(self) -> Box | None:
+        return self.panels[0].from_ if self.panels else None
 
     @cached_property
     def image(self) -> BgrImage:
@@ -196,6 +209,7 @@ class Result:
         optional = {
             "latency_ms": None if self.latency_ms is None else round(self.latency_ms, 1),
             "crop": self.crop and list(self.crop),
+            "panels": [{"from": [*p.from_], "to": [*p.to]} for p in self.panels] or None,
             "source": self.source,
         }
         return {

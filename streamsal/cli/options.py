@@ -11,7 +11,7 @@ from streamsal import __version__
 from streamsal.config import PRESETS, Config
 from streamsal.errors import UsageError
 from streamsal.media.write.encoders import PRESETS as ENCODER_PRESETS
-from streamsal.outputs.request import HINT_FORMATS, KINDS, MAPS, VIEWS, Outputs
+from streamsal.outputs.request import HINT_FORMATS, KINDS, LAYOUTS, MAPS, VIEWS, Outputs
 
 _DESCRIPTION = """\
 Finds what matters in live or recorded video. Outputs combine freely in one pass. With none
@@ -106,6 +106,7 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--hints-format", metavar="NAME", help=f"{', '.join(HINT_FORMATS)} (default: svt-av1)")
     add("--reframe", metavar="W:H", help="crop to this aspect ratio, following the subject")
+    add("--layout", metavar="NAME", help=f"{', '.join(LAYOUTS)} (default: auto)")
     add("--crop-path", metavar="FILE", help="crop as these JSON Lines say")
 
     add = made.add_argument_group("settings (later ones in this list win)").add_argument

@@ -5,11 +5,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from streamsal.core.arrays import FractionalBox, Raster
+from streamsal.core.arrays import Floats, FractionalBox, Raster
 
 Size: TypeAlias = tuple[int, int]  # width, height
 Box: TypeAlias = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
-AnyBox: TypeAlias = Sequence[float] | FractionalBox
+AnyBox: TypeAlias = Sequence[float] | Floats
 
 MAX_SIDE = 16384
 MAX_PIXELS = 2**27

@@ -3,10 +3,6 @@
 import re
 from dataclasses import dataclass
 
-import numpy as np
-
-from streamsal.core.arrays import Floats
-from streamsal.core.geometry import Size
 from streamsal.errors import UsageError
 
 _NUMBER = r"\d{1,9}(?:\.\d*)?|\.\d+"
@@ -21,18 +17,17 @@ class Place:
     coordinates: tuple[tuple[float, bool], ...]  # each number, and whether it is in percent
     time: float = 0.0  # seconds
 
-    def fractions(self, size: Size) -> Floats:
-        return np.array(
-            [
-                value / (100 if percent else size[axis % 2])
-                for axis, (value, percent) in enumerate(self.coordinates)
-            ]
-        )
+    def fractions(self, size: tuple[int, int]) -> list[float]:
+        """Of a frame of `size`. They exceed 1 where the place reaches outside it."""
+        return [
+            value / (100 if percent else size[axis % 2])
+            for axis, (value, percent) in enumerate(self.coordinates)
+        ]
 
-    def check(self, size: Size) -> None:
+    def check(self, size: tuple[int, int]) -> None:
         """Refuses a place that holds nothing of a frame of `size`."""
-        at = self.fractions(size)
-        if at[:2].max() > 1 or (len(at) == 4 and (np.minimum(at[2:], 1) <= at[:2]).any()):
+        left, top, *ends = self.fractions(size)
+        if max(left, top) > 1 or (ends and (min(ends[0], 1) <= left or min(ends[1], 1) <= top)):
             raise UsageError(f"{self.text} lies outside the frame, which is {size[0]}×{size[1]}")
 
 

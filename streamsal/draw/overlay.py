@@ -17,6 +17,7 @@ from streamsal.core.geometry import Box, size_of, to_fractions, to_pixels
 from streamsal.core.projection import project
 from streamsal.draw.canvas import Bgr, Canvas
 from streamsal.results import Result
+from streamsal.roi.grading import BEST
 from streamsal.roi.qpmap import view_qp_map
 
 _COLOURS: list[Bgr] = [
@@ -57,12 +58,14 @@ class Overlay:
             canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), 0.55)
         if "roi" in views:
             offsets = view_qp_map(result, roi, self._view, canvas.size)
-            levels = cv2.convertScaleAbs(roi.strength - offsets, alpha=255 / max(roi.strength, 1))
+            levels = cv2.convertScaleAbs(
+                roi.strength - offsets, alpha=255 / max(roi.strength * (1 - BEST), 1)
+            )
             canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS), 0.45, cv2.INTER_NEAREST)
         if "mask" in views and result.objects:
             self._masks()
-        if result.crop:
-            self._outline(self._placed(result.crop), _WHITE, self._line)
+        for panel in result.panels:
+            self._outline(self._placed(panel.from_), _WHITE, self._line)
         for zones, colour in (result.ignored, _IGNORED), (result.protected, _PROTECTED):
             for zone in zones if "box" in views else ():
                 self._corners(self._placed(zone), colour)

@@ -16,6 +16,7 @@ from streamsal.media.write.encoders import Encoding, choose_encoding
 
 VIEWS = ("box", "mask", "heat", "gaze", "faces", "text", "regions", "roi")
 MAPS = ("saliency", "gaze")
+LAYOUTS = ("auto", "crop", "fit", "stack")
 HINT_FORMATS = ("svt-av1", "kvazaar", "qpmap")
 WRITABLE_PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 PLACEHOLDER = re.compile(r"\{(?:stem|path)\}")
@@ -69,6 +70,7 @@ class Outputs:
     bitrate: int | None = None  # bits a second
     encoder_preset: str = "veryfast"
     reframe: str | None = None  # an aspect ratio, such as "9:16"
+    layout: str = "crop"
     crop_path: PathLike | None = None
     overwrite: bool = False
     keep_location: bool = False
@@ -77,6 +79,8 @@ class Outputs:
         for view in self.views:
             if view not in VIEWS:
                 raise UsageError(f"unknown view {view!r}; choose from {', '.join(VIEWS)}")
+        if self.layout not in LAYOUTS:
+            raise UsageError(f"unknown layout {self.layout!r}; choose from {', '.join(LAYOUTS)}")
         if self.maps_of not in MAPS:
             raise UsageError(f"maps are of {' or '.join(MAPS)}, not {self.maps_of!r}")
         if self.hints_format not in HINT_FORMATS:
@@ -93,9 +97,6 @@ class Outputs:
                 raise UsageError("only JSON Lines can go to standard output")
         if self.aspect and self.crop_path:
             raise UsageError("give --reframe or --crop-path, not both")
-        reframed = self.show or any(KINDS[kind].reframed for kind in self.targets())
-        if (self.aspect or self.crop_path) and not reframed:
-            raise UsageError("reframing needs an output to go to: add --encode or --jsonl")
 
     @property
     def views(self) -> list[str]:

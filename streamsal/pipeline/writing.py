@@ -15,7 +15,7 @@ from streamsal.pipeline.job import Job
 from streamsal.pipeline.link import Link
 from streamsal.pipeline.stats import StageClock, Stats
 from streamsal.reframe.crop_path import CropPath
-from streamsal.reframe.follow import reframed
+from streamsal.reframe.plan import reframed
 from streamsal.results import Result
 
 Done: TypeAlias = tuple[Frame, Result]
@@ -32,7 +32,7 @@ class WritingStage:
     ) -> Generator[Done, None, None]:
         job, whole = self._job, False
         if aspect := job.outputs.aspect:
-            results = reframed(results, aspect, job.config.reframe, facts.live)
+            results = reframed(results, aspect, job.outputs.layout, job.config.reframe, facts.live)
         elif self._crop_path:
             results = self._crop_path.apply(results)
         with ExitStack() as links:

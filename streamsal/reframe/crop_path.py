@@ -10,7 +10,7 @@ import numpy as np
 from streamsal.core.geometry import MAX_SIDE
 from streamsal.errors import UsageError, cause
 from streamsal.media.frame import Frame
-from streamsal.results import Result
+from streamsal.results import Panel, Result
 
 
 class CropPath:
@@ -47,7 +47,7 @@ class CropPath:
                 )
             left = min(max(left, 0), result.width - width)
             top = min(max(top, 0), result.height - height)
-            result.crop = left, top, left + width, top + height
+            result.panels = (Panel((left, top, left + width, top + height), (0, 0, 1, 1)),)
             yield frame, result
 
 

@@ -36,11 +36,11 @@ class Guide:
         renewed, self._applied = zones is not self._applied, zones
         for place in [*ignored, *protected, *self._points] if renewed else []:
             place.check(size)
-            if place.fractions(size).max() > 1:
+            if max(place.fractions(size)) > 1:
                 message = "%s reaches outside the frame, which is %d×%d, and is cut to it"
                 logging.getLogger(__name__).warning(message, place.text, *size)
         while self._points and self._points[0].time <= time + _ROUNDING:
-            self.choose(Choice(self._points.popleft().fractions(size)))
+            self.choose(Choice(np.array(self._points.popleft().fractions(size))))
         choice = self._choices.pop() if self._choices else None
         ignore, protect = (tuple(np.minimum(z.fractions(size), 1) for z in kind) for kind in zones)
         return Guidance(ignore, protect, choice, renewed or choice is not None)

@@ -1,0 +1,132 @@
+"""Decides, beat by beat, which layout is on and where its camera points."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from streamsal.core.arrays import Floats
+from streamsal.core.geometry import placed
+from streamsal.core.smoothing import blend
+from streamsal.reframe.camera import State, best_path
+from streamsal.reframe.evidence import BEAT, Beat
+from streamsal.reframe.layouts import Layout, candidates
+from streamsal.reframe.subtitles import Band, band_for
+from streamsal.results import Panel
+
+_DIGITS = 5
+_RETHINK = 4  # beats between looks at the other layouts
+_DWELL = 4.0  # seconds for which a layout stays, unless it fails badly
+_BETTER, _URGENT = 0.2, 0.55  # the gains for which it is changed after that, and before
+_SOON, _PAST, _FORECAST = 5, 20, 20  # beats
+_EASE = 2.5  # beats: the deviation of the Gaussian that smooths a pan
+_LIVE_EASE = 0.09  # seconds, twice over
+_LIVE_MEMORY = 0.4  # seconds over which interest is averaged, so that a glance makes no cut
+
+
+class Director:
+    """With `foresees`, it is given the beats to come. Otherwise it expects more of the same."""
+
+    def __init__(self, kind: str, shape: float, centring: float, foresees: bool) -> None:
+        self._kind, self._shape, self._centring, self._foresees = kind, shape, centring, foresees
+        self._layout: Layout | None = None
+        self._band: Band | None = None
+        self._chosen_at, self._count = 0.0, 0
+        self._state = State()
+        self._past: deque[Beat] = deque(maxlen=_PAST)
+        self._trail: deque[int] = deque(maxlen=round(3 * _EASE))  # positions since the last cut
+        self._from = self._to = self._eased = 0.0  # pixels along the camera's travel
+        self._time, self._has_subtitle = 0.0, False
+
+    def begin_shot(self) -> None:
+        """Only the subtitles' band lasts across a cut."""
+        self._layout = None
+        self._past.clear()
+
+    def plan(self, beats: Sequence[Beat]) -> None:
+        """Moves on to the first of `beats`, which are all of one shot."""
+        now = beats[0]
+        if self._past and not self._foresees:
+            before = self._past[-1]
+            now.interest += (1 - blend(BEAT, _LIVE_MEMORY)) * (before.interest - now.interest)
+        self._past.append(now)
+        window = beats if self._foresees else list(self._past)[::-1]
+        self._choose_layout(window)
+        self._has_subtitle = any(
+            len(beat.subtitles) for beat in [*window[:3], *list(self._past)[-3:]]
+        )
+        assert self._layout
+        if camera := self._layout.camera:
+            path, _ = best_path(camera, beats if self._foresees else [now] * _FORECAST, self._state)
+            self._state = path[0]
+            if is_cut := not path[0].since_cut:
+                self._trail.clear()
+            self._trail.append(path[0].position)
+            here, onward = camera.place_of(self._smoothed(path))
+            self._from, self._to = here if is_cut else self._to, onward
+            if is_cut:
+                self._eased = self._from
+
+    def panels(self, time: float) -> tuple[Panel, ...]:
+        """For a frame at or after the latest beat."""
+        assert self._layout
+        panels, elapsed, self._time = self._layout.panels, max(time - self._time, 0), time
+        if camera := self._layout.camera:
+            place = self._from + (self._to - self._from) * min(
+                (time - self._past[-1].time) / BEAT, 1
+            )
+            if not self._foresees:
+                self._eased += blend(elapsed, _LIVE_EASE) * (place - self._eased)
+            panels = (
+                Panel(camera.view_at(place if self._foresees else self._eased), self._layout.to),
+            )
+        above = np.array([0, 0, 1, 1 - self._band.share(self._shape) if self._band else 1])
+        places = [(panel.from_, placed(np.array(panel.to), above)) for panel in panels]
+        if self._band and self._has_subtitle:
+            places.append((self._band.box, self._band.place(self._shape)))
+        # Rounded here, so that the path in a JSON line renders exactly as this does.
+        return tuple(Panel(part, tuple(to.round(_DIGITS).tolist())) for part, to in places)
+
+    def _smoothed(self, path: list[State]) -> Floats:
+        """The position at this beat and the next, eased by those around them up to any cut."""
+        if not self._foresees:
+            return np.full(2, float(path[0].position))
+        coming = []
+        for state in path[1:]:
+            if not state.since_cut:
+                break
+            coming.append(state.position)
+        positions, reach = [*self._trail, *coming], np.arange(-7, 8)
+        weights = np.exp(-0.5 * (reach / _EASE) ** 2)
+        at = len(self._trail) - 1 + reach + np.array([[0], [1]])
+        return np.take(positions, at, mode="clip") @ weights / weights.sum()
+
+    def _choose_layout(self, window: Sequence[Beat]) -> None:
+        now, bounds, shape = window[0], window[0].active, self._shape
+        is_narrow = shape < 0.85 * (bounds[2] - bounds[0]) / (bounds[3] - bounds[1])
+        before = self._band
+        if self._kind in ("auto", "stack") and is_narrow:
+            self._band = band_for(window, self._band)
+        if self._band:
+            bounds = (*bounds[:3], self._band.box[1])
+            shape /= 1 - self._band.share(shape)
+        if (before and before.box) != (self._band and self._band.box):
+            self._layout = None
+        self._count += 1
+        if self._layout and (self._count % _RETHINK or self._kind in ("crop", "fit")):
+            return
+        worths = {
+            layout: layout.worth(window)
+            for layout in candidates(self._kind, bounds, shape, self._centring, window)
+        }
+        best = max(worths, key=worths.__getitem__)
+        if self._layout and best != self._layout:
+            needed = _BETTER if now.time - self._chosen_at >= _DWELL else _URGENT
+            gain = worths[best] - self._layout.worth(window)
+            soon = best.worth(window[:_SOON]) - self._layout.worth(window[:_SOON])
+            ending = self._foresees and len(window) < _SOON * 2
+            is_owed = self._kind == "stack" and bool(best.panels) and not self._layout.panels
+            if (gain < needed / 2 or soon < needed or ending) and not is_owed:
+                return
+        if best != self._layout:
+            self._layout, self._chosen_at, self._state = best, now.time, State()

@@ -1,0 +1,81 @@
+"""How good a view of a frame is: what it shows, less what it slices or loses."""
+
+import numpy as np
+
+from streamsal.core.arrays import Floats
+from streamsal.reframe.evidence import Beat
+
+_SLICED_FACE, _SLICED_TEXT, _LOST_TEXT, _LOST_ZONE = 1.2, 0.7, 0.5, 2.0
+_MOST_TEXT = 1.5  # lines; a slide of ten is no worse to lose than a title of two
+_AROUND_FACE = np.array([-0.12, -0.3, 0.12, 0.05])  # face sizes: ears, hair and headroom
+
+
+def shown(boxes: Floats, views: Floats) -> Floats:
+    """(views, boxes): the share of each box that lies in each view."""
+    starts = np.maximum(boxes[:, :2], views[:, None, :2])
+    ends = np.minimum(boxes[:, 2:], views[:, None, 2:])
+    return np.maximum(ends - starts, 0).prod(axis=2) / (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
+
+
+def heads(beat: Beat) -> Floats:
+    """Each face with the room that it needs, as far as the frame has it."""
+    roomy = beat.faces + np.tile(beat.faces[:, 2:] - beat.faces[:, :2], 2) * _AROUND_FACE
+    return np.clip(roomy, beat.active[:2] * 2, beat.active[2:] * 2)
+
+
+def faults(beat: Beat, views: Floats, together: bool = False) -> Floats:
+    """What each of `views` (count, 4) costs; or one cost, when they are shown `together`."""
+
+    def seen(boxes: Floats) -> Floats:
+        shares = shown(boxes, views)
+        return shares.max(axis=0, keepdims=True) if together else shares
+
+    def sliced(shares: Floats) -> Floats:
+        return np.minimum(np.minimum(shares, 1 - shares) * 10, 1)
+
+    cost = np.zeros(1 if together else len(views))
+    if len(beat.faces):
+        # Through the face is worst, but clipping the hair or an ear is a fault too.
+        each = sliced(shown(beat.faces, views)) * 0.7 + sliced(shown(heads(beat), views)) * 0.3
+        costs = _SLICED_FACE * each @ beat.face_weights
+        cost += costs.sum() if together else costs
+    if len(beat.text):
+        shares, weights = seen(beat.text), beat.text_weights
+        weights = weights / max(weights.sum() / _MOST_TEXT, 1)
+        cost += (_SLICED_TEXT * sliced(shares) + _LOST_TEXT * (1 - shares)) @ weights
+    if len(beat.protected):
+        shares = seen(beat.protected)
+        cost += _LOST_ZONE * (1 - shares + (shares < 1) / 2).mean(axis=1)
+    return cost
+
+
+def interest_along(beat: Beat, views: Floats, axis: int, centring: float) -> Floats:
+    """The interest inside each of `views`, which differ only along `axis`. At a view's sides it
+    counts for `centring` less."""
+    edges, other = _edges(beat, axis), _edges(beat, 1 - axis)
+    across = _overlaps(other, views[:1, 1 - axis], views[:1, 3 - axis])[0]
+    line = beat.interest @ across if axis else across @ beat.interest
+    starts, ends = views[:, axis], views[:, axis + 2]
+    # Eyes sit a third of the way down a well-framed picture, and halfway across.
+    ideal = starts + (ends - starts) * (0.4 if axis and len(beat.faces) else 0.5)
+    off = ((edges[:-1] + edges[1:]) / 2 - ideal[:, None]) / (ends - starts)[:, None] * 2
+    return (_overlaps(edges, starts, ends) * (1 - centring * np.minimum(off**2, 1))) @ line
+
+
+def interest_in(beat: Beat, views: Floats) -> float:
+    """The interest inside any of `views`."""
+    columns, rows = (_overlaps(_edges(beat, a), views[:, a], views[:, a + 2]) for a in (0, 1))
+    return float(((rows[:, :, None] * columns[:, None]).max(axis=0) * beat.interest).sum())
+
+
+def _edges(beat: Beat, axis: int) -> Floats:
+    cells = beat.interest.shape[1 - axis]
+    return beat.active[axis] + np.arange(cells + 1) * (
+        (beat.active[axis + 2] - beat.active[axis]) / cells
+    )
+
+
+def _overlaps(edges: Floats, starts: Floats, ends: Floats) -> Floats:
+    """(spans, cells): the share of each cell inside each span."""
+    shared = np.minimum(edges[1:], ends[:, None]) - np.maximum(edges[:-1], starts[:, None])
+    return np.maximum(shared, 0) / (edges[1] - edges[0])

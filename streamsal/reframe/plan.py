@@ -1,0 +1,99 @@
+"""Gives each result its panels, holding a file's frames back until the plan for them is final."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import takewhile
+
+from streamsal.config import Reframe
+from streamsal.core.geometry import to_pixels
+from streamsal.media.frame import Frame
+from streamsal.reframe.director import Director
+from streamsal.reframe.evidence import BEAT, Beat, beat_of
+from streamsal.results import Result
+
+_MOST_HELD = 2**29  # pixels, which is 800 MB
+_CENTRING = 2.5  # times `reframe.margin`
+
+
+def reframed(
+    pairs: Iterable[tuple[Frame, Result]],
+    aspect: Fraction,
+    layout: str,
+    settings: Reframe,
+    live: bool,
+) -> Iterator[tuple[Frame, Result]]:
+    """`aspect` is the output's width over its height, as it is shown."""
+    planner = _Planner(aspect, layout, settings, 0.0 if live else settings.look_ahead)
+    try:
+        for frame, result in pairs:
+            planner.add(frame, result)
+            while planner.is_ready():
+                yield planner.release()
+    except Exception:  # A damaged file still owes the frames that are held.
+        while planner.held:
+            yield planner.release()
+        raise
+    while planner.held:
+        yield planner.release()
+
+
+@dataclass(frozen=True)
+class _Shot:
+    number: int
+    geometry: object  # A change of size or bars needs a new plan, as a cut does.
+
+
+class _Planner:
+    def __init__(self, aspect: Fraction, layout: str, settings: Reframe, ahead: float) -> None:
+        self._aspect, self._layout, self._settings, self._ahead = aspect, layout, settings, ahead
+        self.held: deque[tuple[Frame, Result, bool]] = deque()  # True where it has a beat
+        self._beats: deque[tuple[_Shot, Beat]] = deque()
+        self._latest: tuple[_Shot, Beat] | None = None
+        self._showing: tuple[_Shot, Director] | None = None
+
+    def add(self, frame: Frame, result: Result) -> None:
+        geometry = result.size, frame.pixel_aspect, to_pixels(result.maps.active, result.size)
+        shot, previous = self._latest or (_Shot(0, None), None)
+        if result.cut or geometry != shot.geometry:
+            shot, previous = _Shot(shot.number + 1, geometry), None
+        has_beat = (
+            previous is None or result.time - previous.time >= BEAT - float(frame.duration) / 2
+        )
+        if has_beat:
+            self._latest = shot, beat_of(result, previous)
+            self._beats.append(self._latest)
+        self.held.append((frame, result, has_beat))
+
+    def is_ready(self) -> bool:
+        if not self.held:
+            return False
+        first, last = self.held[0][1], self.held[-1][1]
+        is_full = len(self.held) * last.width * last.height > _MOST_HELD
+        return is_full or last.time - first.time >= self._ahead
+
+    def release(self) -> tuple[Frame, Result]:
+        frame, result, has_beat = self.held.popleft()
+        if has_beat:
+            shot = self._beats[0][0]
+            beats = [beat for _, beat in takewhile(lambda pair: pair[0] == shot, self._beats)]
+            self._director(shot, frame).plan(beats)
+            self._beats.popleft()
+        assert self._showing
+        result.panels = self._showing[1].panels(result.time)
+        return frame, result
+
+    def _director(self, shot: _Shot, frame: Frame) -> Director:
+        if self._showing is None or self._showing[0].geometry != shot.geometry:
+            shape, centring = (
+                float(self._aspect / frame.pixel_aspect),
+                _CENTRING * self._settings.margin,
+            )
+            director = Director(self._layout, shape, min(centring, 1), self._ahead >= 3 * BEAT)
+        else:
+            director = self._showing[1]
+            if self._showing[0] != shot:
+                director.begin_shot()
+        self._showing = shot, director
+        return director

@@ -1,0 +1,55 @@
+"""How many QP steps each part of a frame can give up, or deserves to gain.
+
+Bits are best spent when a block's quantiser falls by 3 steps for each doubling of the attention
+that it gets. The gaze map is sharper than a crowd of viewers, so a gentler slope stands in.
+"""
+
+import cv2
+import numpy as np
+
+from streamsal.config import Roi
+from streamsal.core.arrays import Map
+from streamsal.core.geometry import inside, size_of, to_fractions, to_pixels, within
+from streamsal.results import Result
+
+# All in units of `roi.strength`, which is what the background gives up.
+BEST = -2 / 3
+_SLOPE = 0.25  # for each doubling of gaze
+_AT_FIXATIONS = -0.25  # where the gaze map is as high as at the average fixation
+_SUBJECT, _BODY = 0.0, 1 / 3  # the most that an object gives up, and one whose face is in view
+
+_SPREAD = 0.03  # of the longer side: the fovea, and eyes that miss
+_EDGE = 0.008  # of the longer side
+_PATIENCE = 1.5  # seconds for which the map outlasts its last subject, and over which it then fades
+
+
+def grades(result: Result, settings: Roi) -> Map:
+    """On the grid, from `BEST` to 1. All 0 where nothing has been found for a while."""
+    maps, longer = result.maps, max(result.maps.saliency.shape)
+    vacant = (result.time - maps.owned_at).astype(np.float32) * (maps.owners == 0)
+    has_marks = result.faces or result.text or result.protected
+    confidence = 1 if has_marks else min(max(2 - float(vacant.min()) / _PATIENCE, 0), 1)
+    gaze = maps.gaze()
+    spread = cv2.GaussianBlur(gaze, (0, 0), _SPREAD * longer) + np.float32(1e-6)
+    # Against the average fixation rather than the peak, so that the map flattens as gaze spreads.
+    usual = float((spread * spread).sum() / spread.sum())
+    graded = np.clip(_AT_FIXATIONS - _SLOPE / np.log(2) * cv2.log(spread / usual), BEST, 1)
+
+    # Protection comes at once and goes slowly, so that quality does not pump.
+    held = np.clip(1 - vacant / max(settings.release, 1e-6), 0, 1)
+    reach = 2 * round(settings.margin * longer) + 1
+    held = cv2.dilate(held, np.ones((reach, reach), np.uint8))
+    held = np.maximum(held, cv2.GaussianBlur(held, (0, 0), _EDGE * longer))
+    graded = np.minimum(graded, 1 - held * (1 - _subject_grade(result)))
+    for zone in result.ignored:
+        cells = within(to_fractions(zone, result.size), maps.active)
+        inside(graded, to_pixels(cells, size_of(graded)))[:] = 1
+    return (graded * confidence).astype(np.float32)
+
+
+def _subject_grade(result: Result) -> float:
+    """The larger a face is, the less anyone looks at the body below it."""
+    tallest = max((face.box[3] - face.box[1] for face in result.faces), default=0) / result.height
+    return (
+        _SUBJECT if result.followed else float(np.interp(tallest, (0.1, 0.16), (_SUBJECT, _BODY)))
+    )
