@@ -53,3 +53,25 @@ class TrackPacket:
     stamp: Fraction
     duration: Fraction
     coding: Coding
+
+
+def packet_of(data: bytes) -> Any:
+    packet = av.Packet(len(data))  # Allocated by FFmpeg, with the padding it needs.
+    packet.update(data)
+    return packet
+
+
+class SoundDecoder:
+    """Follows a track through any change of its coding. A damaged packet gives no frames."""
+
+    def __init__(self) -> None:
+        self._coding: Coding | None = None
+        self.context: Any = None
+
+    def decode(self, packet: TrackPacket) -> list[av.AudioFrame]:
+        try:
+            if self._coding != packet.coding:
+                self.context, self._coding = packet.coding.decoder(), packet.coding
+            return self.context.decode(packet_of(packet.data))
+        except (av.FFmpegError, ValueError):
+            return []

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from streamsal.outputs.status import OutputStats
+
 
 @dataclass
 class Stats:
@@ -18,6 +20,7 @@ class Stats:
     stage_seconds: dict[str, float] = field(default_factory=dict)  # of CPU
     queue_fullness: dict[str, float] = field(default_factory=dict)  # 0 to 1, on average
     live: bool = False
+    outputs: list[OutputStats] = field(default_factory=list)  # kept current during the run
 
 
 class StageClock:

@@ -168,6 +168,7 @@ class Stream:
             limit=job.limit,
             threads=job.threads,
             with_tracks=outputs.encodes,
+            with_loudness=job.config.prior.enabled,  # Only the network finds faces.
             rough=job.config.decoder.skip_loop_filter and not (outputs.show or outputs.encodes),
         )
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,8 @@ class Media(Source):
         with_tracks: bool = False,
         rough: bool = False,
         patience: float = math.inf,
+        with_loudness: bool = False,
+        as_live: bool = False,
     ) -> None:
         self._container, self._video = container, video = open_container(target, patience)
         self._target, self._limit, self._damage = target, limit, ""
@@ -53,18 +56,20 @@ class Media(Source):
         if facts.live:
             self._limit = math.inf  # `Reconnecting` counts time across connections.
         self._decoder = Decoder(video, threads, facts.live, rough)
-        origin = Fraction(container.start_time or 0, av.time_base)
+        origin = self._origin = Fraction(container.start_time or 0, av.time_base)
         self._clock = FrameClock(origin, self._time_base)
         # In other containers a gap is meant, as in a recording of a screen that stood still.
         gap = _LONGEST_GAP if self.format in TRANSPORT_STREAMS else math.inf
         gap = _LONGEST_LIVE_GAP if facts.live else gap
         self._timeline = Timeline(self._time_base, facts.rate, gap)
         # Sound has a say in where a jump lands, so it is followed even if no output wants it.
-        followed = with_tracks or gap < math.inf
+        followed = with_tracks or with_loudness or gap < math.inf
         self._tracks = (
             TrackReader(container, self._timeline, origin, facts.live) if followed else None
         )
         self._with_tracks = with_tracks
+        urgent = facts.live or (as_live and target == "-")  # A file can be read ahead at once.
+        self._meter = self._tracks.meter(urgent) if self._tracks and with_loudness else None
         if self._tracks and with_tracks:
             facts.tracks = self._tracks.tracks
             facts.other_streams = self._other_streams(self._tracks)
@@ -130,8 +135,14 @@ class Media(Source):
         ]
 
     def _decode(self) -> Iterator[av.VideoFrame]:
-        begun = False
-        for packet in self._video_packets():
+        begun, packets = False, self._video_packets()
+        if self._meter:
+            packets = self._meter.behind_sound(packets, float(1 / self.facts.rate))
+        for packet in chain(packets, [None]):  # None flushes the decoder.
+            if packet is not None and self._enough:
+                continue
+            if packet is not None and packet.is_corrupt and self.format != "mpegts":
+                self._damage = "a frame is incomplete"  # In a transport stream, any splice is.
             try:
                 frames = self._decoder.decode(packet)
             except av.FFmpegError:
@@ -147,7 +158,7 @@ class Media(Source):
                 yield frame
 
     def _video_packets(self) -> Iterator[Any]:
-        """Ends with None, which flushes the decoder. Other tracks are set aside on the way."""
+        """Other tracks are set aside on the way."""
         live, patience = self.facts.live, read_timeout(self._target)
         waiting_since, give_up_at = time.monotonic(), math.inf
         try:
@@ -173,13 +184,10 @@ class Media(Source):
                         return
                 elif is_video:
                     self._packets_read += 1
-                    if packet.is_corrupt and self.format != "mpegts":  # There, any splice is.
-                        self._damage = "a frame is incomplete"
                     yield packet
                     waiting_since = time.monotonic()
         except (av.FFmpegError, OSError) as error:
             self._damage = explain(error)
-        yield None
 
     def _packets(self, first: Fraction, last: bool = False) -> list[TrackPacket]:
         taken = self._tracks.take(self._clock.delay, last) if self._tracks else []
@@ -202,6 +210,9 @@ class Media(Source):
         aspect = self._decoder.pixel_aspect(decoded)
         frame.pixel_aspect = 1 / aspect if frame.orientation.transpose else aspect
         frame.packets = self._packets(first)
+        if self._meter:
+            start = stamp - self._clock.delay + self._origin
+            frame.loudness = self._meter.loudness(float(start), float(duration))
         if self.facts.live:
             frame.captured = time.monotonic()
         frame.flatten_alpha()

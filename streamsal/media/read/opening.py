@@ -25,6 +25,7 @@ def open_source(
     limit: float = math.inf,
     threads: int = 1,
     with_tracks: bool = False,
+    with_loudness: bool = False,
     rough: bool = False,
 ) -> Source:
     """`limit` is in seconds of source time. `rough` allows a faster, less exact decode."""
@@ -34,7 +35,7 @@ def open_source(
             return CameraSource(target)
         if photo := _photo(target):
             return photo
-        media = Media(target, limit, threads, with_tracks, rough, patience)
+        media = Media(target, limit, threads, with_tracks, rough, patience, with_loudness, as_live)
         if media.facts.live and media.format == "hls":
             return Paced(media, stop)
         return TimedOnArrival(media) if media.facts.live and "jpeg" in media.format else media

@@ -6,8 +6,10 @@ from fractions import Fraction
 from typing import Any
 
 from av.container import InputContainer
+from av.stream import Disposition
 
 from streamsal.media.framing import adts_duration, sniff_codec
+from streamsal.media.read.loudness import Meter
 from streamsal.media.timeline import Lane, Timeline
 from streamsal.media.tracks import Coding, Track, TrackPacket, fraction
 
@@ -44,6 +46,18 @@ class TrackReader:
                     len(self.tracks), time_base, coding, lane, origin
                 )
                 self.tracks.append(track)
+        self._meter: Meter | None = None
+        self._metered = -1
+
+    def meter(self, live: bool) -> Meter | None:
+        """Has the track that a player would choose measured, if there is one."""
+        audible = [n for n, track in enumerate(self.tracks) if track.kind == "audio"]
+        if audible:
+            chosen = (
+                n for n in audible if self.tracks[n].template.disposition & Disposition.default
+            )
+            self._meter, self._metered = Meter(live), next(chosen, audible[0])
+        return self._meter
 
     def __contains__(self, stream_index: int) -> bool:
         return stream_index in self._readings
@@ -86,3 +100,5 @@ class TrackReader:
                 return
             self._placed.append(packet if stamp == packet.stamp else replace(packet, stamp=stamp))
             reading.waiting.popleft()
+            if self._meter and reading.number == self._metered:
+                self._meter.hear(self._placed[-1])

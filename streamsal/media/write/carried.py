@@ -8,7 +8,7 @@ import av
 from av.container import OutputContainer
 
 from streamsal.media.framing import aac_config, bare_aac
-from streamsal.media.tracks import Coding, Track, TrackPacket, fraction
+from streamsal.media.tracks import SoundDecoder, Track, TrackPacket, fraction, packet_of
 from streamsal.media.write.encoders import Container
 from streamsal.media.write.sound import LONGEST_SILENCE, SLACK, Encoded, Form, SoundEncoder
 
@@ -19,12 +19,6 @@ _SPLICED = {"mp3": "libmp3lame", "opus": "libopus"} | {
     codec: codec for codec in ("aac", "mp2", "ac3", "eac3", "pcm_alaw", "pcm_mulaw")
 }
 _LOSSLESS = ("dts", "truehd", "flac", "alac", "pcm_s", "pcm_f")  # or too good to convert unasked
-
-
-def _packet(data: bytes) -> Any:
-    packet = av.Packet(len(data))  # Allocated by FFmpeg, with the padding it needs.
-    packet.update(data)
-    return packet
 
 
 class CopiedTrack:
@@ -53,7 +47,7 @@ class CopiedTrack:
         for data, stamp, duration in encoded:
             ticks = round(stamp / self._time_base)
             if self._last_ticks is None or ticks > self._last_ticks:  # Muxers refuse a step back.
-                packet = _packet(data)
+                packet = packet_of(data)
                 packet.pts = packet.dts = self._last_ticks = ticks
                 packet.duration, packet.is_keyframe = round(duration / self._time_base), True
                 packet.stream, packet.time_base = self._stream, self._time_base
@@ -72,12 +66,12 @@ class FittedAudio(CopiedTrack):
         super().__init__(stream, track)
         self._form, self._copying = form, copying
         self._time_base = Fraction(1, form.rate)
-        self._decoder: tuple[Coding, Any] | None = None
+        self._decoder = SoundDecoder()
         self._encoder: SoundEncoder | None = None
         self._played: Fraction | None = None  # where the packets so far end, laid back to back
 
     def packets(self, given: TrackPacket) -> list[Any]:
-        frames = self._decoded(given)
+        frames = self._decoder.decode(given)
         if not frames:
             return []  # A damaged packet is a moment of silence.
         stamp, packets = given.stamp, []
@@ -111,24 +105,15 @@ class FittedAudio(CopiedTrack):
             self._played = encoded[-1][1] + encoded[-1][2] if self._encoder else copied
         return packets
 
-    def _decoded(self, given: TrackPacket) -> list[av.AudioFrame]:
-        try:
-            if self._decoder is None or self._decoder[0] != given.coding:
-                self._decoder = given.coding, given.coding.decoder()
-            return self._decoder[1].decode(_packet(given.data))
-        except av.FFmpegError:
-            return []
-
     def _as_is(self, given: TrackPacket, frame: av.AudioFrame) -> bytes | None:
         """The packet as the output holds it, if it has the form that the output's header states."""
-        assert self._decoder is not None
         channels = self._track.template.codec_context.layout.nb_channels
         form = given.coding.codec, frame.rate, frame.layout.nb_channels
         if form != (self._track.codec, self._form.rate, channels):
             return None
         if self._track.codec != "aac":
             return given.data
-        return bare_aac(given.data) if self._decoder[1].profile == "LC" else None
+        return bare_aac(given.data) if self._decoder.context.profile == "LC" else None
 
 
 def carry_track(output: OutputContainer, track: Track, container: Container) -> CopiedTrack | None:
