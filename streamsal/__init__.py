@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from streamsal.errors import UsageError as UsageError
     from streamsal.media.read.request import Camera as Camera
     from streamsal.outputs.request import Outputs as Outputs
+    from streamsal.preview.server import Preview as Preview
     from streamsal.results import Face as Face
     from streamsal.results import Panel as Panel
     from streamsal.results import Result as Result
@@ -39,6 +40,7 @@ _HOMES = {
     "analysis.detector": ["Detector"],
     "errors": ["DamagedSourceError", "OutputError", "SourceError", "StreamsalError", "UsageError"],
     "outputs.request": ["Outputs"],
+    "preview.server": ["Preview"],
     "api": ["detect", "process", "stream"],
     "batches.run": ["batch"],
     "results": ["Face", "Panel", "Result", "SalientObject", "Text"],

@@ -14,7 +14,7 @@ from streamsal.media.read.request import SourceLike, as_target
 from streamsal.outputs.paths import prepare
 from streamsal.outputs.request import Outputs
 from streamsal.pipeline.job import Job
-from streamsal.pipeline.playback import play
+from streamsal.pipeline.playback import open_stream, play
 from streamsal.pipeline.stats import Stats
 from streamsal.pipeline.stream import Stream
 from streamsal.results import Result
@@ -41,7 +41,7 @@ def stream(
     """Results for a file, an address or a camera, as they come, writing `outputs` on the way."""
     if outputs and outputs.show:
         raise UsageError("the window needs the caller's thread; use process() to show one")
-    return Stream(_job(source, config, outputs, workers, live, duration))
+    return open_stream(_job(source, config, outputs, workers, live, duration))
 
 
 def process(

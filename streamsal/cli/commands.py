@@ -60,9 +60,8 @@ def _sources(options: Namespace) -> list[Target]:
     sources = [as_target(source) for source in options.sources]
     if options.demo:
         sources.append(bundled("samples/demo.mp4"))
-    if options.camera is not None:
-        is_index = options.camera.removeprefix("-").isdecimal()
-        sources.append(Camera(int(options.camera) if is_index else options.camera))
+    for device in options.camera or ():
+        sources.append(Camera(int(device) if device.removeprefix("-").isdecimal() else device))
     if not sources:
         raise UsageError("name a source, or try --demo or --camera 0 (see --help)")
     mode = {"size": options.camera_size, "fps": options.camera_fps}

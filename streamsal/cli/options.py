@@ -22,6 +22,7 @@ examples:
   streamsal --camera 0                        box the subject live
   streamsal clip.mp4 -o boxed.mp4             overlay video, audio kept
   streamsal rtsp://host/cam --jsonl -         boxes on standard output
+  streamsal rtsp://host/cam --preview 8080    watch it in a browser
   streamsal clip.mp4 --encode small.mp4       spend bits on the subject
   streamsal clip.mp4 --encode tall.mp4 --reframe 9:16
   streamsal photos/ --maps maps/ --jsonl 'boxes/{stem}.jsonl'
@@ -67,7 +68,7 @@ def parser() -> argparse.ArgumentParser:
     add = made.add_argument_group("sources").add_argument
     add("sources", nargs="*", metavar="SOURCE", help="a video, photo, folder, URL, or - for a pipe")
     add("--demo", action="store_true", help="play the built-in sample")
-    add("--camera", metavar="N", help="a camera, by index or device path")
+    add("--camera", metavar="N", action="append", help="a camera's index or path; repeatable")
     add("--camera-size", metavar="WxH", type=_size, help="ask the camera for this size")
     add("--camera-fps", metavar="F", type=float, help="ask the camera for this frame rate")
     add("--list-cameras", action="store_true", help="list the cameras and exit")
@@ -77,6 +78,7 @@ def parser() -> argparse.ArgumentParser:
     title = "outputs ({stem} is the source's name, and {path} its path in the folder given)"
     add = made.add_argument_group(title).add_argument
     add("--show", action=argparse.BooleanOptionalAction, help="open a window, or never")
+    add("--preview", metavar="[HOST:]PORT", help="serve the live view as a web page")
     add("--view", metavar="LIST", help=f"what to draw, of {','.join(VIEWS)} (default: box)")
     for name, kind in KINDS.items():
         flags = kind.flags or [f"--{name.replace('_', '-')}"]

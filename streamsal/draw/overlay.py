@@ -13,9 +13,10 @@ from streamsal.core.arrays import (
     GreyImage,
     Raster,
 )
-from streamsal.core.geometry import Box, size_of, to_fractions, to_pixels
+from streamsal.core.geometry import Box, Size, size_of, to_fractions, to_pixels
 from streamsal.core.projection import project
 from streamsal.draw.canvas import Bgr, Canvas
+from streamsal.media.frame import Frame
 from streamsal.results import Result
 from streamsal.roi.grading import BEST
 from streamsal.roi.qpmap import view_qp_map
@@ -128,6 +129,16 @@ def drawn(image: BgrImage, result: Result, views: Collection[str], roi: Roi) -> 
     image = image.copy()
     Overlay(Canvas([image]), result).draw(views, roi)
     return image
+
+
+def drawn_to_fit(
+    frame: Frame, result: Result, views: Collection[str], roi: Roi, room: Size
+) -> BgrImage:
+    """For a screen: with square pixels, within `room`, and enlarged if too small to label."""
+    width, height = result.width * float(frame.pixel_aspect), result.height
+    scale = min(room[0] / width, room[1] / height, max(1, 480 / max(width, height)))
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    return drawn(frame.image(None if size == frame.size else size), result, views, roi)
 
 
 def _colour(identity: int) -> Bgr:

@@ -1,6 +1,7 @@
 """One frame as its source gave it. Other forms are made only when asked for."""
 
 import threading
+import time
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -84,6 +85,11 @@ class Frame:
         if isinstance(self.pixels, np.ndarray):
             return size_of(self.pixels)
         return self.orientation.turned((self.pixels.width, self.pixels.height))
+
+    @property
+    def age_ms(self) -> float | None:
+        """The time since a live source's frame was captured."""
+        return None if self.captured is None else 1000 * (time.monotonic() - self.captured)
 
     def image(self, size: Size | None = None) -> BgrImage:
         """Upright 8-bit BGR, tone-mapped if HDR, at full size or scaled to `size`."""

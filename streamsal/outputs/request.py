@@ -6,13 +6,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from streamsal.config import Config
 from streamsal.errors import UsageError
 from streamsal.media.addresses import MISTYPED, has_broken_scheme, scheme, shown
 from streamsal.media.read.request import Target, has_photo_suffix, path_of, stem_of
 from streamsal.media.write.encoders import Encoding, choose_encoding
+
+if TYPE_CHECKING:
+    from streamsal.preview.server import Preview
 
 VIEWS = ("box", "mask", "heat", "gaze", "faces", "text", "regions", "roi")
 MAPS = ("saliency", "gaze")
@@ -62,6 +65,7 @@ class Outputs:
     maps: PathLike | None = _output("saliency or gaze maps as PNG", folder=True)
     masks: PathLike | None = _output("object masks as PNG", folder=True)
     show: bool = False
+    preview: "int | str | Preview | None" = None  # [HOST:]PORT, or one that is already open
     view: Sequence[str] | str = "box"
     maps_of: str = "saliency"
     hints_format: str = "svt-av1"
@@ -113,6 +117,10 @@ class Outputs:
                 f"reframe takes W:H from 1:50 to 50:1, such as 9:16, not {self.reframe!r}"
             )
         return Fraction(sides[1]) / Fraction(sides[2])
+
+    @property
+    def watched(self) -> bool:
+        return self.show or self.preview is not None
 
     @property
     def encodes(self) -> bool:

@@ -9,7 +9,7 @@ import atexit
 import logging
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import Any, Self, TypeAlias, TypeVar
@@ -19,6 +19,7 @@ import cv2
 from streamsal.analysis.detector import Detector, warm_up
 from streamsal.analysis.measure import MeasuredFrame
 from streamsal.analysis.prepare.frames import PreparedFrame
+from streamsal.config import Focus
 from streamsal.media.frame import Frame
 from streamsal.media.read.base import Facts, Source
 from streamsal.media.read.opening import open_source
@@ -91,6 +92,10 @@ class Stream:
     def follow(self, x: float, y: float, result: Result | None = None) -> None:
         """Makes what is at this pixel of `result` the main subject, from the next frame read."""
         self._detector.follow(x, y, result)
+
+    def set_zones(self, ignore: Sequence[str] = (), protect: Sequence[str] = ()) -> None:
+        """Replaces the zones, from the next frame read. Each is a box, as `--ignore` takes it."""
+        self._detector.guide.set_zones(Focus(tuple(ignore), tuple(protect)))
 
     def wait(self, timeout: float) -> bool:
         """Whether the next result, or the end, is there within `timeout` seconds."""
@@ -169,7 +174,7 @@ class Stream:
             threads=job.threads,
             with_tracks=outputs.encodes,
             with_loudness=job.config.prior.enabled,  # Only the network finds faces.
-            rough=job.config.decoder.skip_loop_filter and not (outputs.show or outputs.encodes),
+            rough=job.config.decoder.skip_loop_filter and not (outputs.watched or outputs.encodes),
         )
 
     def _start(self, source: Source) -> Channel[Done]:
@@ -205,8 +210,7 @@ class Stream:
         with self._clock.timing("ordered stage"):
             result = self._detector.conclude(measured)
         result.source = self._job.label
-        if frame.captured is not None:
-            result.latency_ms = 1000 * (time.monotonic() - frame.captured)
+        result.latency_ms = frame.age_ms
         return frame, result
 
     def _dispatch(self, source: Source) -> Generator[Dispatched, None, None]:

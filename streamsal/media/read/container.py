@@ -65,7 +65,7 @@ def open_container(
         if isinstance(target, Path):
             container = _open_file(target)
         else:
-            container = _open_pipe() if target == "-" else _open_address(target, patience)
+            container = _open_pipe() if target == "-" else _open_address(str(target), patience)
     except (av.FFmpegError, OSError) as error:
         # RTSP reports a timeout as invalid data.
         timed_out = scheme(target) and time.monotonic() - started >= patience

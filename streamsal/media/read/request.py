@@ -44,6 +44,13 @@ class Camera:
         return f"camera {shown(self.device)}"
 
 
+class NamedAddress(str):
+    """An address that, less its secrets, could not be told from another of the same run."""
+
+    name: str
+    stem: str
+
+
 SourceLike: TypeAlias = str | os.PathLike[str] | int | Camera
 Target: TypeAlias = Path | str | Camera  # Text is an address, or "-" for standard input.
 
@@ -64,6 +71,8 @@ def as_target(source: SourceLike) -> Target:
 
 
 def name_of(target: Target) -> str:
+    if isinstance(target, NamedAddress):
+        return target.name
     return "standard input" if target == "-" else shown(target)
 
 
@@ -71,7 +80,7 @@ def stem_of(target: Target) -> str:
     """What `{stem}` stands for."""
     if isinstance(target, Camera):
         return f"camera{Path(str(target.device)).name.removeprefix('video')}"
-    if isinstance(target, Path):
+    if isinstance(target, Path | NamedAddress):
         return target.stem
     if target == "-":
         return "stdin"
