@@ -107,9 +107,10 @@ def parser() -> argparse.ArgumentParser:
         help=f"{presets[0]} to {presets[-1]} (default: veryfast)",
     )
     add("--hints-format", metavar="NAME", help=f"{', '.join(HINT_FORMATS)} (default: svt-av1)")
-    add("--reframe", metavar="W:H", help="crop to this aspect ratio, following the subject")
+    add("--size", metavar="LIST", help="1280x720 or 720p; several need {height} in the path")
+    add("--reframe", metavar="W:H", help="reframe to a ratio, such as 9:16, or a size: 1080x1920")
     add("--layout", metavar="NAME", help=f"{', '.join(LAYOUTS)} (default: auto)")
-    add("--crop-path", metavar="FILE", help="crop as these JSON Lines say")
+    add("--crop-path", metavar="FILE", help="reframe as these JSON Lines say")
 
     add = made.add_argument_group("settings (later ones in this list win)").add_argument
     add("--preset", metavar="NAME", default="default", help=", ".join(PRESETS))

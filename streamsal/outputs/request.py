@@ -13,6 +13,7 @@ from streamsal.errors import UsageError
 from streamsal.media.addresses import MISTYPED, has_broken_scheme, scheme, shown
 from streamsal.media.read.request import Target, has_photo_suffix, path_of, stem_of
 from streamsal.media.write.encoders import Encoding, choose_encoding
+from streamsal.outputs.sizes import Scale, parse_reframe, parse_sizes
 
 if TYPE_CHECKING:
     from streamsal.preview.server import Preview
@@ -36,6 +37,8 @@ class Kind:
     video: bool = False  # It is encoded, and may go to an address.
     piped: bool = False  # It may go to standard output.
     reframed: bool = False  # It shows what reframing does.
+    cropped: bool = False  # It shows only the panels.
+    sized: bool = False  # It is written at each of the sizes asked for.
 
 
 def _output(help: str, *flags: str, **traits: bool) -> Any:
@@ -53,15 +56,19 @@ class Outputs:
     """
 
     overlay: PathLike | None = _output(
-        "video or photo with the overlay", "-o", "--output", video=True, reframed=True
+        "video or photo with the overlay", "-o", "--output", video=True, sized=True, reframed=True
     )
     encode: PathLike | None = _output(
-        "clean video with ROI, to a file or rtmp, rtsp or udp", video=True, reframed=True
+        "clean video with ROI, to a file or rtmp, rtsp or udp",
+        video=True,
+        sized=True,
+        cropped=True,
+        reframed=True,
     )
     jsonl: PathLike | None = _output(
         "one JSON line a frame; - is standard output", piped=True, reframed=True
     )
-    hints: PathLike | None = _output("ROI hints for an outside encoder")
+    hints: PathLike | None = _output("ROI hints for an outside encoder", sized=True)
     maps: PathLike | None = _output("saliency or gaze maps as PNG", folder=True)
     masks: PathLike | None = _output("object masks as PNG", folder=True)
     show: bool = False
@@ -69,12 +76,13 @@ class Outputs:
     view: Sequence[str] | str = "box"
     maps_of: str = "saliency"
     hints_format: str = "svt-av1"
+    size: Sequence[str] | str | None = None  # such as "1280x720" or "720p"; several make a ladder
     codec: str | None = None
     crf: float | None = None
     bitrate: int | None = None  # bits a second
     encoder_preset: str = "veryfast"
-    reframe: str | None = None  # an aspect ratio, such as "9:16"
-    layout: str = "crop"
+    reframe: str | None = None  # an aspect ratio, such as "9:16", or a size, such as "1080x1920"
+    layout: str = "auto"
     crop_path: PathLike | None = None
     overwrite: bool = False
     keep_location: bool = False
@@ -99,8 +107,7 @@ class Outputs:
                 raise UsageError(f"{shown(target)}: only video can go to an address")
             if target == "-" and not KINDS[kind].piped:
                 raise UsageError("only JSON Lines can go to standard output")
-        if self.aspect and self.crop_path:
-            raise UsageError("give --reframe or --crop-path, not both")
+        self.aspect  # noqa: B018
 
     @property
     def views(self) -> list[str]:
@@ -111,12 +118,16 @@ class Outputs:
     def aspect(self) -> Fraction | None:
         if self.reframe is None:
             return None
-        sides = re.fullmatch(r"(\d{1,5}(?:\.\d{1,5})?)[:x/](\d{1,5}(?:\.\d{1,5})?)", self.reframe)
-        if not sides or not 0 < float(sides[2]) / 50 <= float(sides[1]) <= float(sides[2]) * 50:
-            raise UsageError(
-                f"reframe takes W:H from 1:50 to 50:1, such as 9:16, not {self.reframe!r}"
-            )
-        return Fraction(sides[1]) / Fraction(sides[2])
+        return parse_reframe(self.reframe)[0]
+
+    def scales(self, kind: str) -> Sequence[Scale | None]:
+        """The sizes at which this kind is written. None leaves the size alone."""
+        given = parse_sizes(self.size) if self.size and KINDS[kind].sized else []
+        if KINDS[kind].cropped:
+            return given or [parse_reframe(self.reframe)[1] if self.reframe else None]
+        # A width and height then describe the reframed picture, and not the whole one.
+        reframed = self.reframe or self.crop_path
+        return [Scale(None, scale.shorter) if reframed else scale for scale in given] or [None]
 
     @property
     def watched(self) -> bool:

@@ -18,8 +18,10 @@ from streamsal.media.read.base import Facts
 from streamsal.media.read.request import Target
 from streamsal.media.write.muxer import Call
 from streamsal.outputs.files import FrameFolder, OutputFile
+from streamsal.outputs.geometry import Geometry
 from streamsal.outputs.permit import Permit
-from streamsal.outputs.request import Outputs
+from streamsal.outputs.request import KINDS, Outputs
+from streamsal.reframe.crop_path import CropPath
 from streamsal.results import Result
 
 
@@ -34,6 +36,14 @@ class Context:
     permit: Permit
     stop: threading.Event
     new_link: Callable[[], Call]  # gives a way to make calls that a server may never answer
+    crop_path: CropPath | None
+
+    def geometry(self, kind: str, frame: Frame, step: int = 2) -> Geometry:
+        """Of the output of this kind, given its first frame."""
+        [scale] = self.outputs.scales(kind)
+        if KINDS[kind].cropped:
+            return Geometry.of(frame, scale, step, self.outputs.aspect, self.crop_path)
+        return Geometry.of(frame, scale, step)
 
     def file_at(self, target: Path | str) -> OutputFile | None:
         """None for an address or for standard output."""

@@ -31,16 +31,16 @@ class WritingStage:
         self, results: Iterable[Done], facts: Facts, stats: Stats, clock: StageClock
     ) -> Generator[Done, None, None]:
         job, whole = self._job, False
-        if aspect := job.outputs.aspect:
-            results = reframed(results, aspect, job.outputs.layout, job.config.reframe, facts.live)
-        elif self._crop_path:
+        if self._crop_path:
             results = self._crop_path.apply(results)
+        elif aspect := job.outputs.aspect:
+            results = reframed(results, aspect, job.outputs.layout, job.config.reframe, facts.live)
         with ExitStack() as links:
 
             def new_link() -> Call:
                 return links.enter_context(closing(Link(self._stop))).call
 
-            shared = job.outputs, job.config, job.permit, self._stop, new_link
+            shared = job.outputs, job.config, job.permit, self._stop, new_link, self._crop_path
             writer = Writer(Context(job.source, facts, *shared))
             try:
                 for frame, result in results:

@@ -6,12 +6,10 @@ rectangle. Pixels are not copied.
 
 from collections.abc import Iterator
 
-import av
+import av.filter
 import numpy as np
 
-from streamsal.core.arrays import (
-    QpMap,
-)
+from streamsal.core.arrays import Mask, QpMap
 from streamsal.core.geometry import Box
 from streamsal.errors import UsageError
 from streamsal.media.filters import chain, layout_of
@@ -20,38 +18,64 @@ from streamsal.roi.qpmap import BLOCK
 
 def attach_roi(frame: av.VideoFrame, offsets: QpMap) -> av.VideoFrame:
     """The frame with a `qp_map` attached. Call it last: `reformat` does not rescale the map."""
-    needed = -(-frame.height // BLOCK), -(-frame.width // BLOCK)
-    if offsets.shape != needed:
-        raise UsageError(
-            f"a {frame.width}×{frame.height} frame needs a QP map of shape {needed}, "
-            f"not {offsets.shape}; the map is of the upright frame at its full size"
-        )
-    # A map of zeros is attached too, or an encoder might keep to the one before.
+    return RoiChain().attach(frame, offsets)
+
+
+class RoiChain:
+    """Keeps its filters for as long as the map stays the same."""
+
+    def __init__(self) -> None:
+        self._built: tuple[object, av.filter.Graph] | None = None
+
+    def attach(self, frame: av.VideoFrame, offsets: QpMap) -> av.VideoFrame:
+        needed = -(-frame.height // BLOCK), -(-frame.width // BLOCK)
+        if offsets.shape != needed:
+            raise UsageError(
+                f"a {frame.width}×{frame.height} frame needs a QP map of shape {needed}, "
+                f"not {offsets.shape}; the map is of the upright frame at its full size"
+            )
+        layout = layout_of(frame)
+        key = layout, offsets.tobytes()
+        if self._built is None or self._built[0] != key:
+            self._built = key, chain(layout, _filters(frame, offsets))
+        self._built[1].vpush(frame)
+        return self._built[1].vpull()
+
+
+def _filters(frame: av.VideoFrame, offsets: QpMap) -> Iterator[tuple[str, str]]:
+    """A map of zeros is attached too, or an encoder might keep to the one before."""
     qp_range = 51 + 6 * (frame.format.components[0].bits - 8)
-    filters = []
     for (left, top, right, bottom), offset in rectangles(offsets):
         x, y = left * BLOCK, top * BLOCK
         width, height = min(right * BLOCK, frame.width) - x, min(bottom * BLOCK, frame.height) - y
-        filters.append(("addroi", f"{x}:{y}:{width}:{height}:{offset}/{qp_range}"))
-    graph = chain(layout_of(frame), filters)
-    graph.vpush(frame)
-    return graph.vpull()
+        yield "addroi", f"{x}:{y}:{width}:{height}:{offset}/{qp_range}"
 
 
 def rectangles(offsets: QpMap) -> Iterator[tuple[Box, int]]:
     """Boxes of blocks, lowest offset first.
 
-    The first rectangle wins an overlap, so each level need only cover all that is no higher,
-    which takes far fewer rectangles than a ring would.
+    The first rectangle wins an overlap, so a box may spread over all that is no higher than its
+    level. Each is made as wide and then as tall as that allows, and a ring takes only a few.
     """
     for level in np.unique(offsets).tolist():
-        covered = np.pad(offsets <= level, [(0, 1), (1, 1)])
-        changed_rows = np.flatnonzero(np.diff(covered, axis=0, prepend=False).any(axis=1))
-        started: dict[tuple[int, int], int] = {}
-        for row in changed_rows.tolist():
-            ends = np.flatnonzero(covered[row, 1:] != covered[row, :-1]).tolist()
-            runs = list(zip(ends[::2], ends[1::2], strict=True))
-            for (left, right), top in started.items():
-                if (left, right) not in runs:
-                    yield (left, top, right, row), level
-            started = {run: started.get(run, row) for run in runs}
+        allowed, needed = _rows(offsets <= level), _rows(offsets == level)
+        for top, row in enumerate(allowed):
+            while needed[top]:
+                run = _run_around(needed[top] & -needed[top], row)
+                bottom = top
+                while bottom < len(allowed) and allowed[bottom] & run == run:
+                    needed[bottom] &= ~run
+                    bottom += 1
+                yield ((run & -run).bit_length() - 1, top, run.bit_length(), bottom), level
+
+
+def _rows(mask: Mask) -> list[int]:
+    """Each row as a number, with a bit for each block and the left one lowest."""
+    rows = np.packbits(mask, 1, bitorder="little")
+    return [int.from_bytes(row.tobytes(), "little") for row in rows]
+
+
+def _run_around(bit: int, row: int) -> int:
+    """The unbroken run of set bits in `row` that holds `bit`."""
+    lowest = 1 << (~row & (bit - 1)).bit_length()
+    return row & ~(row + lowest) & -lowest

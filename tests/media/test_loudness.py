@@ -2,6 +2,7 @@ import subprocess
 import threading
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from footage import demo_images, write_video
@@ -47,7 +48,8 @@ def test_sound_that_lies_behind_its_video_is_waited_for():
 def test_no_sound_and_damaged_sound():
     assert set(levels(write_video("mute.mp4"))) == {None}
     data = bytearray(write_video("a.mov", audio=["pcm_f32le"]).read_bytes())
-    at = data.index(b"mdat") + 4
+    with av.open("a.mov") as container:
+        at = next(container.demux(audio=0)).pos
     data[at : at + 2048] = np.full(2048, 255, np.uint8).tobytes()  # not a number
     Path("a.mov").write_bytes(data)
     found = levels("a.mov")

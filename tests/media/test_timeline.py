@@ -18,7 +18,7 @@ from streamsal import Outputs
 from streamsal.media.read.opening import open_source
 from streamsal.media.write.encoders import choose_encoding
 from streamsal.media.write.muxer import Muxer
-from streamsal.media.write.planes import render
+from streamsal.media.write.planes import Composition, render
 
 FLASH = "color=s=64x48:r=5:d={},geq=lum='16+200*between(T,0.59,0.61)':cb=128:cr=128"
 BEEP = "aevalsrc='0.8*sin(6000*t)*between(t,0.6,0.7)':s=48000:d={}"
@@ -159,9 +159,10 @@ def recorded(address, until):
     encoding = choose_encoding(Path("o.mp4"), None, None, None, "veryfast", roi=False)
     muxer = Muxer(Path("o.mp4"), "o.mp4", encoding, source.facts)
     muxer.start(frames[0].size, frames[0].colour, frames[0].pixel_aspect, keep_location=False)
+    whole = Composition((64, 48), [((0, 0, 64, 48),) * 2])
     for frame in frames:
         muxer.carry(frame.packets)
-        muxer.encode(muxer.timed(render(frame, (0, 0, 64, 48), (64, 48), frame.colour), frame))
+        muxer.encode(muxer.timed(render(frame, whole, frame.colour), frame))
     muxer.close()
     return frames
 

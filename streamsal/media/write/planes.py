@@ -1,34 +1,46 @@
 """Frames for an encoder, made without leaving YUV."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import av
 import cv2
 import numpy as np
 
 from streamsal.core.arrays import Plane
-from streamsal.core.geometry import Box, Size, size_of
+from streamsal.core.geometry import Box, Size, inside, size_of
 from streamsal.media.colour import FULL, Colour
-from streamsal.media.frame import Frame, as_yuv, planes_of
+from streamsal.media.frame import Frame, as_yuv, planes_of, reformat
+from streamsal.media.write.backdrop import blurred
 
 
-def render(frame: Frame, view: Box, size: Size, colour: Colour) -> av.VideoFrame:
-    """The part `view` of the upright frame as a new 4:2:0 frame of `size`, which is even.
+@dataclass(frozen=True)
+class Composition:
+    """What an output of `size` shows of a frame."""
+
+    size: Size
+    parts: Sequence[tuple[Box, Box]]  # each part of the upright frame, and its place in the output
+    backdrop: Box | None = None  # the part whose blur fills what is left
+
+
+def render(frame: Frame, composition: Composition, colour: Colour) -> av.VideoFrame:
+    """A new 4:2:0 frame. Its size, and the edges of each place in it, are even.
 
     Being new, it may be drawn on, and has no frame type or interlacing to sway the encoder.
     """
-    source = _upright_planes(frame, colour)
-    out = av.VideoFrame(*size, colour.pixel_format)
+    out = av.VideoFrame(*composition.size, colour.pixel_format)
     out.colorspace, out.color_range = colour.matrix, colour.range
     out.color_primaries, out.color_trc = colour.primaries, colour.transfer
-    left, top, right, bottom = view
-    luma, *chroma = planes_of(out)
     black, grey = (level << (colour.bits - 8) for level in (0 if colour.range == FULL else 16, 128))
-    _fill(luma, _cut(source[0], view, black))
-    width, height = (right - left + 1) // 2, (bottom - top + 1) // 2
-    for plane, given in zip(chroma, source[1:], strict=True):
-        # From an odd offset, chroma lies between two samples.
-        corners = {(left // 2, top // 2), ((left + 1) // 2, (top + 1) // 2)}
-        parts = [_cut(given, (x, y, x + width, y + height), grey) for x, y in corners]
-        _fill(plane, cv2.addWeighted(parts[0], 0.5, parts[1], 0.5, 0) if parts[1:] else parts[0])
+    planes = zip(planes_of(out), _upright_planes(frame, colour), (black, grey, grey), strict=True)
+    for index, (plane, given, blank) in enumerate(planes):
+        if area := composition.backdrop:
+            picture = inside(given, _halved(area) if index else area)
+            plane[:] = blurred(picture, size_of(plane), blank)
+        for number, (view, place) in enumerate(composition.parts):
+            part = _cut_chroma(given, view, blank) if index else _cut(given, view, blank)
+            purpose = f"part {number} of {size_of(plane)}"
+            _fill(inside(plane, _halved(place) if index else place), part, purpose)
     return out
 
 
@@ -42,6 +54,19 @@ def _upright_planes(frame: Frame, colour: Colour) -> list[Plane]:
     return [frame.orientation.upright(plane) for plane in planes_of(pixels)]
 
 
+def _halved(box: Box) -> Box:
+    return box[0] // 2, box[1] // 2, (box[2] + 1) // 2, (box[3] + 1) // 2
+
+
+def _cut_chroma(plane: Plane, view: Box, blank: int) -> Plane:
+    """From an odd offset, chroma lies between two samples."""
+    left, top, right, bottom = view
+    width, height = (right - left + 1) // 2, (bottom - top + 1) // 2
+    corners = {(left // 2, top // 2), ((left + 1) // 2, (top + 1) // 2)}
+    parts = [_cut(plane, (x, y, x + width, y + height), blank) for x, y in corners]
+    return cv2.addWeighted(parts[0], 0.5, parts[1], 0.5, 0) if parts[1:] else parts[0]
+
+
 def _cut(plane: Plane, box: Box, blank: int) -> Plane:
     """Beyond the plane lies `blank`, or a repeat of its edge where one line makes a size even."""
     (left, top, right, bottom), (width, height) = box, size_of(plane)
@@ -49,15 +74,21 @@ def _cut(plane: Plane, box: Box, blank: int) -> Plane:
     beyond = [max(gap, 0) for gap in (-top, bottom - height, -left, right - width)]
     if not any(beyond):
         return part
+    if not part.size:
+        return np.full((bottom - top, right - left), blank, plane.dtype)
     border = cv2.BORDER_REPLICATE if max(beyond) == 1 else cv2.BORDER_CONSTANT
     return cv2.copyMakeBorder(
         part, beyond[0], beyond[1], beyond[2], beyond[3], border, value=[blank]
     )
 
 
-def _fill(plane: Plane, part: Plane) -> None:
+def _fill(plane: Plane, part: Plane, purpose: str) -> None:
+    """FFmpeg's bicubic scaler does not alias, and shrinks in half the time that OpenCV takes."""
     if part.shape != plane.shape:
-        method = cv2.INTER_AREA if part.size > plane.size else cv2.INTER_CUBIC
-        scaled = cv2.resize(part, size_of(plane), interpolation=method)
-        part = np.minimum(scaled, part.max())  # Overshoot would leave the range of 10 bits.
+        deep, (width, height) = part.itemsize > 1, size_of(plane)
+        grey = av.VideoFrame.from_numpy_buffer(part, "gray16le" if deep else "gray")
+        [part] = planes_of(
+            reformat(grey, purpose, width=width, height=height, interpolation="BICUBIC")
+        )
+        part = np.minimum(part, 1023) if deep else part  # Overshoot would leave 10 bits.
     plane[:] = part

@@ -1,20 +1,23 @@
-"""The clean video, with ROI, or the clean photo. Either is cropped if the source is reframed."""
+"""The clean video, with ROI, or the clean photo. Of a reframed source, either shows the panels."""
 
 from pathlib import Path
 
 import av
 
 from streamsal.core.arrays import Raster
-from streamsal.core.geometry import Box, inside
+from streamsal.core.geometry import to_fractions
 from streamsal.media.frame import Frame
 from streamsal.media.write.encoders import VP9
+from streamsal.media.write.planes import Composition
+from streamsal.media.write.stills import render_still
+from streamsal.outputs.geometry import Geometry
 from streamsal.outputs.images import PhotoSink
 from streamsal.outputs.request import is_photo_output
 from streamsal.outputs.sink import Context, Sink
 from streamsal.outputs.video import VideoFormat, VideoSink
-from streamsal.results import Result
-from streamsal.roi.qpmap import view_qp_map
-from streamsal.roi.sidedata import attach_roi
+from streamsal.results import Panel, Result
+from streamsal.roi.qpmap import panels_qp_map
+from streamsal.roi.sidedata import RoiChain
 
 _HOLDS_ALPHA = (".png", ".webp", ".tif", ".tiff")
 
@@ -22,17 +25,24 @@ _HOLDS_ALPHA = (".png", ".webp", ".tif", ".tiff")
 class RoiVideo(VideoSink):
     kind = "encode"
 
-    def part(self, result: Result) -> Box:
-        return _kept(result)
+    def __init__(self, target: Path | str, context: Context) -> None:
+        super().__init__(target, context)
+        self._roi = RoiChain()
+
+    def composition(self, geometry: Geometry, frame: Frame, result: Result) -> Composition:
+        return geometry.reframed(frame, result)
 
     def finished(
-        self, image: av.VideoFrame, result: Result, view: Box, form: VideoFormat
+        self, image: av.VideoFrame, result: Result, shown: Composition, form: VideoFormat
     ) -> av.VideoFrame:
         if not form.encoding.roi:
             return image
-        offsets = view_qp_map(result, self.context.config.roi, view, form.size)
+        panels = [
+            Panel(view, tuple(to_fractions(place, shown.size))) for view, place in shown.parts
+        ]
+        offsets = panels_qp_map(result, self.context.config.roi, panels, shown.size)
         # It takes about two of VP9's quantiser steps to cost what one of H.264's does.
-        return attach_roi(image, 2 * offsets if form.encoding.codec == VP9 else offsets)
+        return self._roi.attach(image, 2 * offsets if form.encoding.codec == VP9 else offsets)
 
 
 def open_sink(target: Path | str, context: Context) -> Sink:
@@ -42,10 +52,7 @@ def open_sink(target: Path | str, context: Context) -> Sink:
 
     def render(frame: Frame, result: Result) -> Raster:
         transparent = frame.transparent if path.suffix.lower() in _HOLDS_ALPHA else None
-        return inside(result.image if transparent is None else transparent, _kept(result))
+        shown = context.geometry("encode", frame, step=1).reframed(frame, result)
+        return render_still(result.image if transparent is None else transparent, shown)
 
     return PhotoSink(path, context, render)
-
-
-def _kept(result: Result) -> Box:
-    return result.crop or (0, 0, *result.size)

@@ -4,9 +4,12 @@ from pathlib import Path
 
 import av
 
-from streamsal.core.geometry import Box
+from streamsal.core.arrays import Raster
 from streamsal.draw.canvas import Canvas
-from streamsal.draw.overlay import Overlay, drawn
+from streamsal.draw.overlay import Overlay
+from streamsal.media.frame import Frame
+from streamsal.media.write.planes import Composition
+from streamsal.media.write.stills import render_still
 from streamsal.outputs.images import PhotoSink
 from streamsal.outputs.request import is_photo_output
 from streamsal.outputs.sink import Context, Sink
@@ -18,9 +21,9 @@ class OverlayVideo(VideoSink):
     kind = "overlay"
 
     def finished(
-        self, image: av.VideoFrame, result: Result, view: Box, form: VideoFormat
+        self, image: av.VideoFrame, result: Result, shown: Composition, form: VideoFormat
     ) -> av.VideoFrame:
-        overlay = Overlay(Canvas.on_yuv(image, form.colour), result, view)
+        overlay = Overlay(Canvas.on_yuv(image, form.colour), result, shown.parts[0][0])
         overlay.draw(self.context.outputs.views, self.context.config.roi)
         return image
 
@@ -28,7 +31,12 @@ class OverlayVideo(VideoSink):
 def open_sink(target: Path | str, context: Context) -> Sink:
     if not is_photo_output(context.source, target):
         return OverlayVideo(target, context)
-    views, roi = context.outputs.views, context.config.roi
-    return PhotoSink(
-        Path(target), context, lambda _, result: drawn(result.image, result, views, roi)
-    )
+
+    def render(frame: Frame, result: Result) -> Raster:
+        shown = context.geometry("overlay", frame, step=1).whole(frame)
+        image = render_still(result.image, shown)
+        overlay = Overlay(Canvas([image]), result, shown.parts[0][0])
+        overlay.draw(context.outputs.views, context.config.roi)
+        return image
+
+    return PhotoSink(Path(target), context, render)
