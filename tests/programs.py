@@ -10,10 +10,12 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
-from http.server import ThreadingHTTPServer
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle
 from pathlib import Path
 
+import cv2
 import pytest
 
 COMMAND = [sys.executable, "-m", "streamsal"]
@@ -89,6 +91,44 @@ def web_server(handler, certificate=None):
             yield f"127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def mjpeg_camera(images, rate=10):
+    """A handler for `web_server`. Every path but /absent gives the images again and again."""
+    head = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n"
+    jpegs = [cv2.imencode(".jpg", image)[1].tobytes() for image in images]
+
+    class Camera(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if self.path.startswith("/absent"):
+                return self.send_error(404)
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.end_headers()
+            with suppress(OSError):
+                for jpeg in cycle(jpegs):
+                    self.wfile.write(head % len(jpeg) + jpeg + b"\r\n")
+                    time.sleep(1 / rate)
+
+        def log_message(self, *_):
+            pass
+
+    return Camera
+
+
+def preview_address(process):
+    return next(line for line in process.stderr if line.startswith("Preview: ")).split()[1]
+
+
+@contextmanager
+def chromium():
+    need("chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu", "--disable-quic"]
+        )
 
 
 class RtspServer:

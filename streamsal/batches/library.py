@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from streamsal.batches.folders import ROUTINE, search
+from streamsal.batches.names import told_apart
 from streamsal.errors import SourceError
 from streamsal.media.read.request import Target, name_of
 from streamsal.outputs.ledger import Ledger
@@ -34,7 +35,7 @@ def plan_jobs(sources: Sequence[Target], model: Job, skip_existing: bool) -> Lib
     ledgers: list[Ledger] = []
     passed_over: dict[str, str] = {}
     distinct: dict[Hashable, Job] = {}
-    for given in sources:
+    for given in told_apart(sources):
         folder, members = None, [given]
         if isinstance(given, Path) and _is_folder(given):
             ledgers.append(Ledger(folder := given))
@@ -75,7 +76,7 @@ def _unfinished(job: Job) -> Job | None:
     missing = job.outputs.targets().keys() - whole.keys()
     if whole and not missing:
         return None
-    if not any(KINDS[kind].reframed for kind in missing) and not job.outputs.show:
+    if not any(KINDS[kind].reframed for kind in missing) and not job.outputs.watched:
         whole |= {"reframe": None, "crop_path": None}
     return replace(job, outputs=replace(job.outputs, **whole))
 

@@ -5,6 +5,7 @@ import sys
 import time
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 
 from streamsal.batches.library import is_batch, plan_jobs
 from streamsal.batches.run import batch
@@ -13,9 +14,25 @@ from streamsal.cli.options import config_from, outputs_from
 from streamsal.config import Config, describe
 from streamsal.core.host import bundled, load_opencv, window_problem
 from streamsal.errors import UsageError
-from streamsal.media.read.request import Camera, Target, as_target, name_of
+from streamsal.media.read.request import (
+    Camera,
+    Target,
+    as_target,
+    is_photo,
+    is_surely_live,
+    name_of,
+)
 from streamsal.outputs.request import KINDS
 from streamsal.pipeline.job import Job, check_count
+from streamsal.preview import previewing
+
+_IN_A_BROWSER = "To watch in a browser, add --preview 8080."
+_DEMO_ADVICE = """
+No window can open: {}. To see what was found:
+
+  streamsal --demo --preview 8080    watch it in a browser
+  streamsal --demo -o boxed.mp4      write it as a video
+  streamsal --demo --jsonl -         print the boxes"""
 
 
 def execute(options: Namespace, display: Display) -> int:
@@ -27,14 +44,19 @@ def execute(options: Namespace, display: Display) -> int:
         return _list_cameras(display)
     sources = _sources(options)
     several = is_batch(sources) or bool(options.cluster)
-    if not options.show and all(getattr(options, kind) is None for kind in KINDS):
-        options.show = options.show is None and not several and not _no_window(display)
-        options.jsonl = None if options.show else "-"
+    advice = None
+    if not options.show and all(getattr(options, kind) is None for kind in (*KINDS, "preview")):
+        advice = _choose_output(options, several, display)
     job = Job("-", config, outputs_from(options), options.workers, options.live, options.duration)
     check_count("jobs", options.jobs)
     # A bar would be torn by JSON Lines that scroll past on the same terminal.
-    with display.progress(wanted=not (job.outputs.jsonl == "-" and sys.stdout.isatty())):
-        return (_run_batch if several else _run_one)(sources, job, options, display)
+    wanted = not (job.outputs.jsonl == "-" and sys.stdout.isatty())
+    with previewing(job.outputs) as outputs, display.progress(wanted):
+        run = _run_batch if several else _run_one
+        status = run(sources, replace(job, outputs=outputs), options, display)
+    if advice:
+        display.say(advice)
+    return status
 
 
 def settings_as_toml(config: Config) -> str:
@@ -49,11 +71,20 @@ def settings_as_toml(config: Config) -> str:
     return "\n".join(lines[1:]) + "\n"
 
 
-def _no_window(display: Display) -> bool:
-    load_opencv()
-    if problem := window_problem():
-        display.note(f"No window, so JSON Lines go to standard output: {problem}.")
-    return bool(problem)
+def _choose_output(options: Namespace, several: bool, display: Display) -> str | None:
+    """A window if one can open, or else JSON Lines. Returns anything to say after the run."""
+    if options.show is None and not several:
+        load_opencv()
+        if not (problem := window_problem()):
+            options.show = True
+            return None
+        if options.demo and sys.stdout.isatty():
+            return _DEMO_ADVICE.format(problem)
+        display.note(f"No window, so JSON Lines go to standard output: {problem}. {_IN_A_BROWSER}")
+    elif options.show is None and any(map(is_surely_live, _sources(options))):
+        display.note(f"JSON Lines go to standard output. {_IN_A_BROWSER}")
+    options.jsonl = "-"
+    return None
 
 
 def _sources(options: Namespace) -> list[Target]:
@@ -87,13 +118,25 @@ def _run_one(sources: list[Target], model: Job, options: Namespace, display: Dis
         display.note(f"{name_of(sources[0])}: skipped, as its outputs exist")
         return 0
     load_opencv()
-    from streamsal.pipeline.playback import play  # Here, as loading Numba takes a while.
+    from streamsal.pipeline.playback import play, replay  # Here, as loading Numba takes a while.
 
-    stats = play(replace(jobs[0], label=None), display.watch_stream)
+    job = replace(jobs[0], label=None)
+    stats = play(job, display.watch_stream)
     display.summarise("demo" if options.demo else name_of(sources[0]), stats)
     if options.stats:
         display.tabulate([stats])
+    if _stays_up(job):
+        display.note("The preview stays up, and plays this again for a viewer. Ctrl-C ends it.")
+        replay(job, display.watch_stream)
     return 0
+
+
+def _stays_up(job: Job) -> bool:
+    """A file that is only previewed may be over before a person has opened the page."""
+    outputs = job.outputs
+    only_previewed = outputs.preview is not None and not outputs.show and not outputs.targets()
+    is_file = isinstance(job.source, Path) and job.source.is_file()
+    return only_previewed and is_file and (sys.stderr.isatty() or is_photo(job.source))
 
 
 def _run_batch(sources: list[Target], model: Job, options: Namespace, display: Display) -> int:

@@ -22,7 +22,7 @@ from streamsal.media.addresses import scrubbed
 from streamsal.pipeline.stats import Stats
 
 if TYPE_CHECKING:
-    from streamsal.batches.run import Report
+    from streamsal.batches.report import Report
     from streamsal.pipeline.stream import Stream
 
 _MOST_IN_HAND = 8  # rows
@@ -80,11 +80,12 @@ class Display(logging.Handler):
             done, failed = len(report.outcomes), len(report.failures)
             counts = f"{done} of {report.total}" + (f", {failed} failed" if failed else "")
             bar.update(self._row(bar, None, "all", report.total), completed=done, speed=counts)
-            shown = report.in_hand[:_MOST_IN_HAND]
+            shown = report.in_hand[: _MOST_IN_HAND + len(report.running)]
             for name in [name for name in self._rows if name is not None and name not in shown]:
                 bar.remove_task(self._rows.pop(name))
             for name in shown:
-                self._row(bar, name, name, None)
+                row, stats = self._row(bar, name, name, None), report.running.get(name)
+                bar.update(row, speed=_speed(stats) if stats else "")
 
     def summarise(self, name: str, stats: Stats) -> None:
         if not self._quiet:
@@ -92,6 +93,9 @@ class Display(logging.Handler):
                 f"{name}: {_counted(stats.frames, 'frame')} in {stats.seconds:.1f} s "
                 f"({_speed(stats)}), a subject in {stats.with_objects / max(stats.frames, 1):.0%}"
             )
+            if ages := sorted(stats.window_latency_ms):
+                median, p95 = (ages[int(share * len(ages))] for share in (0.5, 0.95))
+                self.say(f"Latency to the window: median {median:.1f} ms, p95 {p95:.1f} ms")
 
     def summarise_batch(self, report: "Report", seconds: float) -> None:
         if report.failures:
@@ -104,6 +108,9 @@ class Display(logging.Handler):
                 table, width=None if self._console.is_terminal else 1000, crop=False
             )
         if not self._quiet:
+            for outcome in report.outcomes:
+                if outcome.stats and outcome.stats.live:
+                    self.summarise(outcome.source, outcome.stats)
             frames = sum(outcome.stats.frames for outcome in report.outcomes if outcome.stats)
             done = len(report.outcomes) - len(report.failures)
             self.say(

@@ -4,6 +4,7 @@ import ctypes
 import os
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from streamsal.errors import StreamsalError
 
 PACKAGE = Path(__file__).parent.parent
+_printing = threading.Lock()
 
 
 def bundled(name: str) -> Path:
@@ -20,6 +22,13 @@ def bundled(name: str) -> Path:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def print_lines(text: str) -> None:
+    """To standard output, at once. Without the lock, threads can lose each other's text."""
+    with _printing:
+        sys.stdout.write(text)
+        sys.stdout.flush()
 
 
 def load_opencv() -> None:
@@ -45,7 +54,7 @@ def window_problem() -> str | None:
     """Why no window can open, with the remedy; None if one can."""
     if sys.platform == "linux":
         if not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-            return "there is no display; set DISPLAY, or write to a file instead"
+            return "there is no display; set DISPLAY"
         if [name for name in list(sys.modules) if name in ("av", "cv2")][:1] == ["av"]:
             return "av was imported before cv2, which hangs OpenCV's windows; import cv2 first"
     # OpenCV aborts the process when it cannot reach the display, so another process tries.

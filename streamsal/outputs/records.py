@@ -1,11 +1,11 @@
 """The base of outputs with one record a frame."""
 
-import sys
 from abc import abstractmethod
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from streamsal.core.host import print_lines
 from streamsal.media.frame import Frame
 from streamsal.outputs.sink import Context, Sink
 from streamsal.results import Result
@@ -26,8 +26,7 @@ class RecordSink(Sink):
     def write(self, frame: Frame, result: Result) -> None:
         record = self.record(result)
         if self._output is None:
-            sys.stdout.write(record.decode())
-            sys.stdout.flush()
+            print_lines(record.decode())
             return
         self._file = self._file or self._output.open()
         try:

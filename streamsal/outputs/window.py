@@ -8,9 +8,10 @@ from contextlib import suppress
 import cv2
 
 from streamsal.config import Roi
+from streamsal.core.geometry import size_of
 from streamsal.core.host import prefer_system_x11, window_problem
 from streamsal.draw.canvas import Canvas
-from streamsal.draw.overlay import Overlay
+from streamsal.draw.overlay import Overlay, drawn_to_fit
 from streamsal.errors import OutputError
 from streamsal.media.frame import Frame
 from streamsal.results import Result
@@ -33,6 +34,7 @@ class Window:
         self._shown: tuple[Frame, Result, int] | None = None
         self._opened_at = self._shown_at = 0.0
         self._interval = 0.0  # running mean of seconds between frames
+        self.latency_ms: float | None = None  # of the last frame shown, if it was live
         self.paused = self.closed = False
 
     def show(self, name: str, frame: Frame, result: Result, dropped: int) -> None:
@@ -49,6 +51,8 @@ class Window:
             cv2.setMouseCallback(self._title, self._point)
         self._shown, self._shown_at = (frame, result, dropped), now
         self._redraw()
+        self.wait()  # The toolkit paints only while it handles events.
+        self.latency_ms = frame.age_ms
 
     def wait(self, seconds: float = 0.0) -> None:
         """Handles keys for this long, or until the window is closed."""
@@ -95,21 +99,17 @@ class Window:
     def _redraw(self) -> None:
         assert self._shown is not None
         frame, result, dropped = self._shown
-        width, height = result.width * float(frame.pixel_aspect), result.height
-        scale = min(_LARGEST[0] / width, _LARGEST[1] / height, max(1, 480 / max(width, height)))
-        self._size = size = max(round(width * scale), 1), max(round(height * scale), 1)
-        image = frame.image(None if size == frame.size else size).copy()
-        overlay = Overlay(Canvas([image]), result)
-        overlay.draw(self._views, self._roi)
-        overlay.caption(self._status(result, dropped))
+        image = drawn_to_fit(frame, result, self._views, self._roi, _LARGEST)
+        self._size = size_of(image)
+        Overlay(Canvas([image]), result).caption(self._status(dropped))
         cv2.imshow(self._title, image)
 
-    def _status(self, result: Result, dropped: int) -> str:
+    def _status(self, dropped: int) -> str:
         parts = [
             "paused" if self.paused else f"{1 / self._interval:.0f} fps" if self._interval else ""
         ]
-        if result.latency_ms is not None:
-            parts += [f"{result.latency_ms:.0f} ms", f"{dropped} dropped"]
+        if self.latency_ms is not None:
+            parts += [f"{self.latency_ms:.0f} ms", f"{dropped} dropped"]
         if self.paused or self._shown_at - self._opened_at < _HELP_SECONDS:
             parts.append("b m h g f t r o views, click to follow, space pause, q quit")
         return "   ".join(filter(None, parts))

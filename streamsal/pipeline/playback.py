@@ -1,11 +1,14 @@
 """Runs a job to its end on the caller's thread, in a window if one is wanted."""
 
+import time
 from collections.abc import Callable
 from contextlib import closing
-from typing import TypeAlias
+from typing import NoReturn, TypeAlias
 
 from streamsal.media.read.live import Pace
+from streamsal.media.read.request import is_photo
 from streamsal.outputs.window import Window
+from streamsal.pipeline.channel import WAKE
 from streamsal.pipeline.job import Job
 from streamsal.pipeline.stats import Stats
 from streamsal.pipeline.stream import Stream
@@ -35,6 +38,16 @@ def play(job: Job, watch: Watcher = lambda stream: None) -> Stats:
     return stream.stats
 
 
+def replay(job: Job, watch: Watcher) -> NoReturn:
+    """Plays a file again whenever somebody is watching its preview, which must be open."""
+    preview, photo = job.outputs.preview, is_photo(job.source)
+    assert preview and not isinstance(preview, int | str)
+    while True:
+        time.sleep(WAKE)
+        if preview.wants_replay(photo):
+            play(job, watch)
+
+
 def _show(stream: Stream, window: Window, watch: Watcher, writes: bool) -> None:
     facts = stream.facts
     # A file that is only watched plays at its own speed; writing does not wait for the viewer.
@@ -50,9 +63,13 @@ def _show(stream: Stream, window: Window, watch: Watcher, writes: bool) -> None:
         elif done := stream.next_frame():
             if pace:
                 pace.until(done[0].time)
-            if not window.paused and not window.closed:
-                window.show(facts.name, *done, stream.stats.dropped)
-            window.wait()
+            if window.paused or window.closed:
+                window.wait()
+                continue
+            stats = stream.stats
+            window.show(facts.name, *done, stats.dropped)
+            if window.latency_ms is not None:
+                stats.window_latency_ms.append(window.latency_ms)
         elif facts.photo:
             window.wait(_TICK)
         else:

@@ -10,15 +10,16 @@ from streamsal.media.read.live import Pace
 from streamsal.pipeline.job import Job
 from streamsal.pipeline.stream import Stream
 from streamsal.pipeline.writing import Done
-from streamsal.preview.server import serving
+from streamsal.preview import previewing
+from streamsal.preview.server import Preview
 
 
 class PreviewedStream(Stream):
     def __init__(self, job: Job) -> None:
         outputs = job.outputs
-        assert outputs.preview is not None
         self._owned = ExitStack()
-        preview = self._owned.enter_context(serving(outputs.preview))
+        preview = self._owned.enter_context(previewing(outputs)).preview
+        assert isinstance(preview, Preview)
         self.feed = preview.feed_for(job.source, job.config, outputs.views)
         self._attached = True
         self._busy = True  # While it is, `close` leaves the page to be told why.

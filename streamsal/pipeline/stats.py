@@ -2,12 +2,14 @@
 
 import threading
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from streamsal.outputs.status import OutputStats
+
+REST = "codec threads and the rest"  # of the process
 
 
 @dataclass
@@ -20,6 +22,8 @@ class Stats:
     stage_seconds: dict[str, float] = field(default_factory=dict)  # of CPU
     queue_fullness: dict[str, float] = field(default_factory=dict)  # 0 to 1, on average
     live: bool = False
+    # From capture until the window showed it, for each of a live source's last frames.
+    window_latency_ms: deque[float] = field(default_factory=lambda: deque(maxlen=2000), repr=False)
     outputs: list[OutputStats] = field(default_factory=list)  # kept current during the run
 
 
@@ -43,4 +47,4 @@ class StageClock:
     def totals(self) -> dict[str, float]:
         with self._lock:
             rest = time.process_time() - self._process_start - sum(self._seconds.values())
-            return {**self._seconds, "codec threads and the rest": max(rest, 0)}
+            return {**self._seconds, REST: max(rest, 0)}

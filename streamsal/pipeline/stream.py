@@ -103,7 +103,9 @@ class Stream:
 
     def next_frame(self) -> Done | None:
         try:
-            return next(self._results)
+            frame, result = next(self._results)
+            result.latency_ms = frame.age_ms
+            return frame, result
         except (StopIteration, Stopped):
             self.close()
             return None
@@ -210,7 +212,6 @@ class Stream:
         with self._clock.timing("ordered stage"):
             result = self._detector.conclude(measured)
         result.source = self._job.label
-        result.latency_ms = frame.age_ms
         return frame, result
 
     def _dispatch(self, source: Source) -> Generator[Dispatched, None, None]:

@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from ipaddress import ip_address
 from itertools import count
 from pathlib import Path
@@ -61,6 +59,10 @@ class Preview:
     @property
     def viewers(self) -> int:
         return len(self._viewers)
+
+    def wants_replay(self, photo: bool) -> bool:
+        """Whether playing a file again would show somebody something. A photo needs new zones."""
+        return bool(self._viewers) and (not photo or any(f.edited for f in self._feeds.values()))
 
     def close(self) -> None:
         with self._lock:
@@ -152,15 +154,3 @@ class Preview:
             if transport and transport.get_write_buffer_size():
                 transport.abort()  # Closing would wait for ever for a stalled viewer to read.
         return socket
-
-
-@contextmanager
-def serving(preview: int | str | Preview) -> Iterator[Preview]:
-    """The caller's own preview as it is, or else a new one, whose address is printed."""
-    if isinstance(preview, Preview):
-        yield preview
-        return
-    with Preview(preview) as opened:
-        aside = " (from elsewhere, use this machine's address)" * opened.everywhere
-        print(f"Preview: {opened.address}{aside}", file=sys.stderr, flush=True)
-        yield opened
