@@ -48,8 +48,7 @@ class Threads:
             with outcome_of(job) as failure:
                 return replace(job, live=self._is_live(job.source))
             if (preview := job.outputs.preview) and not isinstance(preview, int | str):
-                feed = preview.feed_for(job.source, job.config, job.outputs.views)
-                feed.end(SourceError(failure.error))
+                preview.feed_for(job).end(SourceError(failure.error))
             return failure
 
         self._load()

@@ -20,7 +20,7 @@ class PreviewedStream(Stream):
         self._owned = ExitStack()
         preview = self._owned.enter_context(previewing(outputs)).preview
         assert isinstance(preview, Preview)
-        self.feed = preview.feed_for(job.source, job.config, outputs.views)
+        self.feed = preview.feed_for(job)
         self._attached = True
         self._busy = True  # While it is, `close` leaves the page to be told why.
         # A file that is only watched plays at its own speed. Held back at the reader, it leaves the

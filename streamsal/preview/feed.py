@@ -6,26 +6,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from streamsal.config import Config, Focus
+from streamsal.config import Focus
 from streamsal.core.geometry import Size
 from streamsal.core.zones import parse_box
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.media.frame import Frame
-from streamsal.media.read.request import Target, name_of
+from streamsal.media.read.request import name_of
 from streamsal.results import Result
 
 if TYPE_CHECKING:
+    from streamsal.pipeline.job import Job
     from streamsal.pipeline.stream import Stream
 
 ZONE_KINDS = ("ignore", "protect")
 
 
 class Feed:
-    def __init__(
-        self, source: Target, config: Config, views: Sequence[str], announce: Callable[[], None]
-    ) -> None:
-        self.source, self.given, self.views = source, config, views
-        self.config = config  # with the zones that viewers have drawn
+    def __init__(self, job: "Job", announce: Callable[[], None]) -> None:
+        self.source, self.given = job.source, job.config
+        self.config = job.config  # with the zones that viewers have drawn
+        self._name, self._views = job.label or name_of(job.source), job.outputs.views
         self.latest: tuple[Frame, Result] | None = None
         self.state, self.edited = "opening", False
         self._announce = announce
@@ -83,10 +83,10 @@ class Feed:
         zones = [(kind, box) for kind in ZONE_KINDS for box in getattr(focus, kind)]
         lead = latest[1].objects[0] if latest and latest[1].followed and latest[1].objects else None
         return self._figures | {
-            "name": name_of(self.source),
+            "name": self._name,
             "state": self.state,
             "error": self._error,
-            "views": self.views,
+            "views": self._views,
             "following": lead and lead.id,
             "zones": [
                 {"kind": kind, "box": box, "edges": _edges(box, latest[1].size)}

@@ -3,20 +3,20 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Sequence
 from ipaddress import ip_address
 from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from aiohttp import WSCloseCode, web
 
-from streamsal.config import Config
-from streamsal.media.read.request import Target
 from streamsal.preview.feed import Feed
 from streamsal.preview.guard import Guard
 from streamsal.preview.listener import LOOPBACK, authority, listen, parse
 from streamsal.preview.viewer import Viewer
+
+if TYPE_CHECKING:
+    from streamsal.pipeline.job import Job
 
 MOST_VIEWERS = 8
 MOST_CONNECTIONS = 64  # besides those of viewers
@@ -70,15 +70,15 @@ class Preview:
                 self._loop.call_soon_threadsafe(self._closing.set)
                 self._thread.join()
 
-    def feed_for(self, source: Target, config: Config, views: Sequence[str]) -> Feed:
+    def feed_for(self, job: "Job") -> Feed:
         """A source that is played again keeps its place on the page, and its zones."""
         with self._lock:
             ended = [number for number, feed in self._feeds.items() if feed.ended]
             for feed in map(self._feeds.__getitem__, ended):
-                if (feed.source, feed.given) == (source, config):
+                if (feed.source, feed.given) == (job.source, job.config):
                     feed.state = "opening"
                     return feed
-            feed = Feed(source, config, views, self._announce)
+            feed = Feed(job, self._announce)
             kept = {n: each for n, each in self._feeds.items() if n not in ended[:-_MOST_ENDED]}
             self._feeds = kept | {next(self._numbers): feed}
             return feed
@@ -96,7 +96,7 @@ class Preview:
         application.on_response_prepare.append(self._guard.seal)
         application.router.add_get("/{token}", self._redirect)
         application.router.add_get("/{token}/socket", self._view)
-        application.router.add_get("/{token}/{name:[a-z.]*}", self._file)
+        application.router.add_get("/{token}/{name:[a-z.]{0,20}}", self._file)
         # A stranger's malformed request must not fill the terminal, nor a good one show the token.
         silent = logging.Logger(__name__, logging.CRITICAL)
         runner = web.AppRunner(

@@ -45,9 +45,13 @@ function update({ sources: described, clock, refusal }) {
       sources.delete(id);
     }
   }
-  for (const status of described) {
+  // Sources open in any order, but a camera should be found in the same place in every run.
+  const failed = (status) => status.state === "failed";
+  described.sort((a, b) => failed(a) - failed(b) || a.name.localeCompare(b.name, "en", { numeric: true }));
+  for (const [place, status] of described.entries()) {
     if (!sources.has(status.id)) sources.set(status.id, new Source(status.id, page));
     sources.get(status.id).update(status, clock);
+    sources.get(status.id).card.style.order = place;
   }
 }
 

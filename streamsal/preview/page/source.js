@@ -101,10 +101,8 @@ export class Source {
     this.part(".error").textContent = error;
     this.part(".rate").textContent = running && rate !== null ? `${rate.toFixed(rate < 10 ? 1 : 0)} fps` : "–";
     const ages = this.ages.splice(0).sort((a, b) => a - b);
-    if (ages.length || !running || !rate) {
-      this.part(".latency").textContent = running && rate ? `${Math.round(ages[ages.length >> 1])} ms` : "–";
-    }
-    this.part(".latency").textContent ||= "–";
+    this.latency = running && rate !== 0 ? (ages[ages.length >> 1] ?? this.latency) : null;
+    this.part(".latency").textContent = this.latency ? `${Math.round(this.latency)} ms` : "–";
     this.part(".dropped").textContent = dropped;
     this.part(".outputs ul").replaceChildren(...outputs.map(outputRow));
     // Rebuilt only on a change, or a button could vanish between a press and its release.
