@@ -18,7 +18,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 cv2.setNumThreads(1)
 
 
-def options(description, parts=()):
+def options(description, parts=(), **numbers):
+    """`numbers` are further options, with their defaults."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "data", type=Path, help="holds duts-train, duts-check, davis-train and clips"
@@ -26,6 +27,9 @@ def options(description, parts=()):
     parser.add_argument(
         "--contrib", help="a Python with opencv-contrib-python, for OpenCV's methods"
     )
+    for name, default in numbers.items():
+        flag = f"--{name.replace('_', '-')}"
+        parser.add_argument(flag, type=float, default=default, help=f"default: {default}")
     if parts:
         parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     return parser.parse_args()

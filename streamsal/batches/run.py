@@ -56,7 +56,7 @@ def batch(
     model = Job("-", config or Config(), outputs or Outputs(), workers, live, duration)
     check_count("jobs", jobs)
     if model.outputs.show:
-        raise UsageError("a window shows one source; name an output for a batch")
+        raise UsageError("a window shows one source; for several, use --preview or name an output")
     if "-" in targets:
         raise UsageError("standard input cannot be part of a batch")
     if cluster and model.outputs.preview is not None:

@@ -26,7 +26,7 @@ _HELP_SECONDS = 4
 class Window:
     def __init__(self, views: Iterable[str], roi: Roi) -> None:
         if problem := window_problem():
-            raise OutputError(f"cannot open a window: {problem}")
+            raise OutputError(f"cannot open a window: {problem}; or use --preview 8080")
         prefer_system_x11()
         self._views, self._roi = set(views), roi
         self._title, self._size = "", (1, 1)

@@ -18,7 +18,16 @@ import cv2
 import numpy as np
 import pytest
 from footage import demo_images, write_video
-from programs import eventually, free_port, mjpeg_camera, printed, run, running, web_server
+from programs import (
+    eventually,
+    free_port,
+    mjpeg_camera,
+    preview_address,
+    printed,
+    run,
+    running,
+    web_server,
+)
 from viewers import Client
 
 import streamsal
@@ -229,3 +238,26 @@ def test_on_a_terminal_a_file_plays_again_for_a_late_viewer(terminal):
                 client.send({"do": "add", "source": 0, "kind": "ignore", "box": "0,0,9,9"})
         [source] = client.receive("TEXT")["sources"]
         assert source["options"] == "--ignore 0,0,9,9"
+
+
+def test_a_photo_stays_up_and_is_looked_at_again_for_a_new_zone():
+    cv2.imwrite("photo.png", demo_images()[0])
+    with (
+        running("photo.png", "--preview", 0) as process,
+        Client(preview_address(process)) as client,
+    ):
+        eventually(lambda: [s["state"] for s in client.receive("TEXT")["sources"]] == ["finished"])
+        client.send(SHOW)
+        before = client.receive("BINARY")[12:]
+        client.send({"do": "add", "source": 0, "kind": "ignore", "box": "0,0,100%,100%"})
+        client.send(SHOW)
+        assert client.receive("BINARY")[12:] != before
+
+
+def test_the_progress_display_names_each_camera(terminal):
+    screen, device = terminal
+    with web_server(mjpeg_camera(demo_images()[:2])) as host:
+        cameras = [f"http://me:sesame@{host}/{path}" for path in "ab"]
+        with running(*cameras, "--preview", 0, stderr=device, env=os.environ | {"TERM": "xterm"}):
+            text = read_until(screen, "dropped") + read_until(screen, "#2")
+    assert f"http://{host}/… #1" in text and "sesame" not in text
