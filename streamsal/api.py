@@ -37,11 +37,12 @@ def stream(
     workers: int | None = None,
     live: bool = False,
     duration: float | None = None,
+    start: float = 0.0,
 ) -> Stream:
     """Results for a file, an address or a camera, as they come, writing `outputs` on the way."""
     if outputs and outputs.show:
         raise UsageError("the window needs the caller's thread; use process() to show one")
-    return open_stream(_job(source, config, outputs, workers, live, duration))
+    return open_stream(_job(source, config, outputs, workers, live, duration, start))
 
 
 def process(
@@ -52,9 +53,10 @@ def process(
     workers: int | None = None,
     live: bool = False,
     duration: float | None = None,
+    start: float = 0.0,
 ) -> Stats:
     """Like `stream`, but runs to the end, as the command does for one source."""
-    return play(_job(source, config, outputs, workers, live, duration))
+    return play(_job(source, config, outputs, workers, live, duration, start))
 
 
 def _job(
@@ -64,9 +66,10 @@ def _job(
     workers: int | None,
     live: bool,
     duration: float | None,
+    start: float,
 ) -> Job:
     target = as_target(source)
     outputs = (outputs or Outputs()).for_source(target)
-    job = Job(target, config or Config(), outputs, workers, live, duration)
+    job = Job(target, config or Config(), outputs, workers, live, duration, start=start)
     [permit] = prepare([(job.source, job.outputs)], job.config)
     return replace(job, permit=permit)

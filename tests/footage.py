@@ -33,6 +33,19 @@ def read_times(path):
         return [frame.time for frame in container.decode(video=0)]
 
 
+def keyframe_times(path):
+    """From the first frame."""
+    with av.open(f"file:{path}") as container:
+        times = [p.pts * p.time_base for p in container.demux(video=0) if p.size and p.is_keyframe]
+    return [round(float(time - times[0]), 3) for time in times]
+
+
+def small_video(path, count, **options):
+    """Of the demo at a quarter of its size."""
+    images = [cv2.resize(image, (160, 90)) for image in demo_images()[:count]]
+    return write_video(path, images, **options)
+
+
 def read_lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
 

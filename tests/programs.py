@@ -152,12 +152,19 @@ class RtspServer:
             settings |= {"rtmpServerCert": certificate[0], "rtmpServerKey": certificate[1]}
         self._log, path = folder / "mediamtx.log", folder / "mediamtx.yml"
         path.write_text(json.dumps(settings))
-        with self._log.open("w") as log:
-            self._processes = [subprocess.Popen(["mediamtx", path], stdout=log, cwd=folder)]
+        self._settings, self._processes = path, []
 
     def __enter__(self):
+        """Starts it, or starts it again on the same ports."""
+        with self._log.open("w") as log:
+            command = ["mediamtx", self._settings]
+            self._processes.insert(0, subprocess.Popen(command, stdout=log, cwd=self._log.parent))
         eventually(lambda: "[RTMP]" in self._log.read_text())
         return self
+
+    def kill(self):
+        self._processes[0].kill()
+        self._processes[0].wait()
 
     def __exit__(self, *_):
         for process in self._processes:

@@ -8,6 +8,7 @@ from pathlib import Path
 from streamsal.errors import SourceError, cause
 from streamsal.media.read.request import PHOTO_SUFFIXES, VIDEO_SUFFIXES, suffix_of
 from streamsal.outputs import ledger
+from streamsal.outputs.destinations import is_playlist
 from streamsal.outputs.names import FRAME_NAME, is_partial
 from streamsal.outputs.paths import final_paths, frame_folders
 from streamsal.outputs.request import KINDS, PLACEHOLDER, Outputs
@@ -69,4 +70,6 @@ def _output_names(outputs: Outputs) -> re.Pattern[str]:
         if isinstance(target, Path)
         for path in [target / "{stem}.png" if KINDS[kind].folder else target]
     ]
+    if any(map(is_playlist, outputs.targets().values())):
+        patterns.append(r".+-\d{5,}\.ts")
     return re.compile("|".join(patterns), re.DOTALL)

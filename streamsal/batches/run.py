@@ -42,6 +42,7 @@ def batch(
     workers: int | None = None,
     live: bool = False,
     duration: float | None = None,
+    start: float = 0.0,
     progress: Progress = lambda report: None,
 ) -> Report:
     """Processes many sources. A source that fails is reported, and the rest carry on.
@@ -53,10 +54,12 @@ def batch(
     if isinstance(sources, str | os.PathLike | int | Camera):
         sources = [sources]
     targets = [as_target(source) for source in sources]
-    model = Job("-", config or Config(), outputs or Outputs(), workers, live, duration)
+    model = Job("-", config or Config(), outputs or Outputs(), workers, live, duration, start=start)
     check_count("jobs", jobs)
     if model.outputs.show:
         raise UsageError("a window shows one source; for several, use --preview or name an output")
+    if "-" in (model.outputs.encode, model.outputs.overlay):
+        raise UsageError("the videos of a batch cannot share standard output")
     if "-" in targets:
         raise UsageError("standard input cannot be part of a batch")
     if cluster and model.outputs.preview is not None:

@@ -47,7 +47,15 @@ def execute(options: Namespace, display: Display) -> int:
     advice = None
     if not options.show and all(getattr(options, kind) is None for kind in (*KINDS, "preview")):
         advice = _choose_output(options, several, display)
-    job = Job("-", config, outputs_from(options), options.workers, options.live, options.duration)
+    job = Job(
+        "-",
+        config,
+        outputs_from(options),
+        options.workers,
+        options.live,
+        options.duration,
+        start=options.start,
+    )
     check_count("jobs", options.jobs)
     # A bar would be torn by JSON Lines that scroll past on the same terminal.
     wanted = not (job.outputs.jsonl == "-" and sys.stdout.isatty())
@@ -141,7 +149,7 @@ def _stays_up(job: Job) -> bool:
 
 def _run_batch(sources: list[Target], model: Job, options: Namespace, display: Display) -> int:
     started = time.monotonic()
-    shared = ("jobs", "cluster", "skip_existing", "workers", "live", "duration")
+    shared = ("jobs", "cluster", "skip_existing", "workers", "live", "duration", "start")
     choices = {name: getattr(options, name) for name in shared}
     report = batch(sources, model.config, model.outputs, progress=display.watch_batch, **choices)
     display.summarise_batch(report, time.monotonic() - started)

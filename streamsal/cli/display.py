@@ -93,6 +93,8 @@ class Display(logging.Handler):
                 f"{name}: {_counted(stats.frames, 'frame')} in {stats.seconds:.1f} s "
                 f"({_speed(stats)}), a subject in {stats.with_objects / max(stats.frames, 1):.0%}"
             )
+            for output in stats.outputs:
+                self.say(f"  {output.summary()}")
             if ages := sorted(stats.window_latency_ms):
                 median, p95 = (ages[int(share * len(ages))] for share in (0.5, 0.95))
                 self.say(f"Latency to the window: median {median:.1f} ms, p95 {p95:.1f} ms")

@@ -73,6 +73,7 @@ def parser() -> argparse.ArgumentParser:
     add("--camera-fps", metavar="F", type=float, help="ask the camera for this frame rate")
     add("--list-cameras", action="store_true", help="list the cameras and exit")
     add("--live", action="store_true", help="play a file as a camera would deliver it")
+    add("--start", metavar="S", type=float, default=0.0, help="begin S seconds into a file")
     add("--duration", metavar="S", type=float, help="stop after S seconds of source time")
 
     title = "outputs ({stem} is the source's name, and {path} its path in the folder given)"
@@ -100,12 +101,16 @@ def parser() -> argparse.ArgumentParser:
     add("--codec", help="libx264 (default), libx265 (default above 8 bits) or libvpx-vp9")
     add("--crf", type=float, help="constant quality; lower is better (default: 23 for libx264)")
     add("--bitrate", metavar="RATE", type=_bitrate, help="instead of --crf, such as 800k or 4M")
+    add("--maxrate", metavar="RATE", type=_bitrate, help="a ceiling on the bitrate")
+    add("--gop", metavar="S", type=float, help="seconds between keyframes (live: 2)")
+    add("--segment", metavar="S", type=float, help="a new file, named by {time}, every S seconds")
     presets = list(ENCODER_PRESETS)
     add(
         "--encoder-preset",
         metavar="NAME",
         help=f"{presets[0]} to {presets[-1]} (default: veryfast)",
     )
+    add("--encoder-option", metavar="KEY=VALUE", action="append", help="any other; repeatable")
     add("--hints-format", metavar="NAME", help=f"{', '.join(HINT_FORMATS)} (default: svt-av1)")
     add("--size", metavar="LIST", help="1280x720 or 720p; several need {height} in the path")
     add("--reframe", metavar="W:H", help="reframe to a ratio, such as 9:16, or a size: 1080x1920")

@@ -1,12 +1,20 @@
-"""A file or a folder of frames while it is being written. It takes its name only when whole."""
+"""Files, segments and folders of frames as they are written. They take their names when whole."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from streamsal.outputs.destinations import Series
 from streamsal.outputs.names import FRAME_NAME, claim_partial, descriptor_of, frame_name, is_device
 from streamsal.outputs.permit import Permit
+
+
+def write_all(file: BinaryIO, data: bytes | memoryview) -> None:
+    """An unbuffered file may take only a part at a time."""
+    rest = memoryview(data).cast("B")
+    while rest:
+        rest = rest[file.write(rest) :]
 
 
 class OutputFile:
@@ -18,6 +26,7 @@ class OutputFile:
         self._final = path if self.is_device else path.resolve()
         self._permit, self._in_place = permit, in_place
         self._made: tuple[Path, os.stat_result] | None = None
+        self.size = 0  # once it is finished
 
     @property
     def unfinished(self) -> Path | None:
@@ -50,17 +59,62 @@ class OutputFile:
         if not path.exists() or not os.path.samestat(claimed, path.stat()):
             self._made = None
             raise OSError("another program or run has removed or replaced it meanwhile")
+        self.size = path.stat().st_size
         if self._in_place:
             self._permit.inherit(path, path)
         elif whole:
             self._permit.move(path, self._final)
-        elif path.stat().st_size:
+        elif self.size:
             return
         else:
             path.unlink()
         self._made = None
         if whole or self._in_place:
             self._permit.record([self._final])
+
+
+class FileSeries:
+    """A video's segments. Unless `in_place`, they take their names when all are there."""
+
+    def __init__(self, names: Series, permit: Permit, in_place: bool) -> None:
+        self._names, self._permit, self._in_place = names, permit, in_place
+        self._waiting: dict[OutputFile, Path] = {}
+        self._begun = False
+        self.size = 0  # of those that are finished
+
+    @property
+    def unfinished(self) -> Path | None:
+        return next(filter(None, (file.unfinished for file in self._waiting)), None)
+
+    def add(self, label: str | int) -> OutputFile:
+        if self._in_place and self._names.numbered and not self._begun:
+            self._clear()
+        path, self._begun = self._names.path(label), True
+        file = OutputFile(path, self._permit, self._in_place)
+        self._waiting[file] = path.resolve()
+        return file
+
+    def closed(self, file: OutputFile) -> None:
+        """A live recording lets go of each segment, which is then the user's to move or delete."""
+        if self._in_place:
+            del self._waiting[file]
+            file.finish(whole=True)
+            self.size += file.size
+
+    def finish(self, whole: bool) -> None:
+        if whole and not self._in_place:
+            for path in self._waiting.values():
+                self._permit.check(path)
+            self._clear()
+        for file in reversed(self._waiting):  # The first marks the set as whole.
+            file.finish(whole)
+            self.size += file.size
+
+    def _clear(self) -> None:
+        """Segments of an earlier, longer run would pass for part of this one."""
+        for path in map(Path.resolve, self._names.existing()):
+            if path in self._permit.replaceable:
+                self._permit.remove(path)
 
 
 class FrameFolder:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import replace
 from typing import TypeAlias
 
 import cv2
@@ -10,7 +10,8 @@ import numpy as np
 
 from streamsal.core.arrays import Raster
 from streamsal.media.frame import Frame
-from streamsal.outputs.files import FrameFolder, OutputFile
+from streamsal.outputs.destinations import Destination
+from streamsal.outputs.files import FrameFolder, OutputFile, write_all
 from streamsal.outputs.paths import photo_in
 from streamsal.outputs.sink import Context, Sink
 from streamsal.results import Result
@@ -29,10 +30,12 @@ def _encoded(image: Raster, suffix: str, exif: bytes | None = None) -> memoryvie
 
 
 class PhotoSink(Sink):
-    def __init__(self, path: Path, context: Context, render: Render, located: bool = True) -> None:
+    def __init__(
+        self, destination: Destination, context: Context, render: Render, located: bool = True
+    ) -> None:
         """Only if `located` can it hold the place where the photo was taken."""
-        self._output = OutputFile(path, context.permit, in_place=False)
-        super().__init__(path, self._output)
+        self._output = OutputFile(path := destination.path, context.permit, in_place=False)
+        super().__init__(destination, self._output)
         self._suffix, self._render, self._facts = path.suffix, render, context.facts
         self._located = located and context.outputs.keep_location
         self._frames = 0
@@ -43,24 +46,27 @@ class PhotoSink(Sink):
             exif = self._facts.location_exif if self._located else None
             data = _encoded(self._render(frame, result), self._suffix, exif)
             with self._output.open() as file:
-                while data:
-                    data = data[file.write(data) :]
+                write_all(file, data)
+            self.stats.bytes = data.nbytes
         elif self._frames == 2:
             message = "%s holds only the first frame of an animation; name a video for them all"
-            logging.getLogger(__name__).warning(message, self.name)
+            logging.getLogger(__name__).warning(message, self.stats.name)
 
 
 class FramesSink(Sink):
-    def __init__(self, folder: Path, context: Context, render: Render) -> None:
-        self._folder = FrameFolder(folder, context.permit, in_place=context.facts.live)
-        super().__init__(folder, self._folder)
+    def __init__(self, destination: Destination, context: Context, render: Render) -> None:
+        self._folder = FrameFolder(destination.path, context.permit, in_place=context.facts.live)
+        super().__init__(destination, self._folder)
         self._render = render
 
     def write(self, frame: Frame, result: Result) -> None:
-        self._folder.add(result.frame, _encoded(self._render(frame, result), ".png"))
+        data = _encoded(self._render(frame, result), ".png")
+        self._folder.add(result.frame, data)
+        self.stats.bytes += data.nbytes
 
 
-def images_in(folder: Path, context: Context, render: Render) -> Sink:
+def images_in(folder: Destination, context: Context, render: Render) -> Sink:
     if context.facts.photo:
-        return PhotoSink(photo_in(folder, context.source), context, render, located=False)
+        photo = replace(folder, target=photo_in(folder.path, context.source))
+        return PhotoSink(photo, context, render, located=False)
     return FramesSink(folder, context, render)

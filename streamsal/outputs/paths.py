@@ -8,8 +8,9 @@ from typing import TypeAlias
 
 from streamsal.config import Config
 from streamsal.errors import UsageError, cause
-from streamsal.media.addresses import shown
+from streamsal.media.addresses import scheme, shown
 from streamsal.media.read.request import Target, is_photo, name_of, numbered_files, stem_of
+from streamsal.outputs.destinations import Destination
 from streamsal.outputs.ledger import Ledger
 from streamsal.outputs.names import FIRST_FRAME, FRAME_NAME, frames_in, is_device, partial_names
 from streamsal.outputs.permit import Permit, Rule, identity
@@ -22,25 +23,27 @@ def photo_in(folder: Path, source: Target) -> Path:
     return folder / f"{stem_of(source)}.png"
 
 
-def final_paths(source: Target, outputs: Outputs) -> dict[str, Path]:
-    """By kind, the file whose presence shows that an output is whole."""
-    paths = {kind: path for kind, path in outputs.targets().items() if isinstance(path, Path)}
-    for kind, folder in paths.items():
-        if KINDS[kind].folder:
-            paths[kind] = photo_in(folder, source) if is_photo(source) else folder / FIRST_FRAME
+def final_paths(source: Target, outputs: Outputs) -> dict[Destination, Path]:
+    """The file whose presence shows that each output is whole."""
+    paths = {each: each.path for each in outputs.destinations() if isinstance(each.target, Path)}
+    for each, folder in paths.items():
+        if KINDS[each.kind].folder:
+            paths[each] = photo_in(folder, source) if is_photo(source) else folder / FIRST_FRAME
     return paths
 
 
 def frame_folders(source: Target, outputs: Outputs) -> dict[str, Path]:
     """By kind, the folders that get a PNG for each frame."""
-    folders = {k: Path(v) for k, v in outputs.targets().items() if KINDS[k].folder}
+    folders = {each.kind: each.path for each in outputs.destinations() if KINDS[each.kind].folder}
     return folders if folders and not is_photo(source) else {}
 
 
 def whole_outputs(source: Target, outputs: Outputs) -> list[str]:
-    """The kinds that an earlier run has finished."""
-    paths = final_paths(source, outputs)
-    return [kind for kind, path in paths.items() if path.is_file() and not is_device(path)]
+    """The kinds that an earlier run has finished, at all their sizes."""
+    whole: dict[str, bool] = {}
+    for each, path in final_paths(source, outputs).items():
+        whole[each.kind] = whole.get(each.kind, True) and path.is_file() and not is_device(path)
+    return [kind for kind in whole if whole[kind]]
 
 
 def prepare(
@@ -74,9 +77,18 @@ def prepare(
 
 def _check_formats(tasks: Sequence[Task], config: Config) -> None:
     for source, outputs in tasks:
-        for kind, target in outputs.targets().items():
-            if KINDS[kind].video and not is_photo_output(source, target):
-                outputs.encoding(kind, config)
+        for each in outputs.destinations():
+            if not KINDS[each.kind].video:
+                continue
+            if is_photo_output(source, each.target):
+                if each.series:
+                    raise UsageError(f"{each.name}: a photo has no segments")
+                continue
+            outputs.encoding(each, config)
+            if each.scale and ((each.scale.width or 0) % 2 or each.scale.height % 2):
+                raise UsageError(f"{each.name}: the sides of a video are even, unlike {each.scale}")
+            if each.target == "-" and os.isatty(1):
+                raise UsageError("video would go to the terminal; pipe it into another program")
 
 
 def _inputs(tasks: Sequence[Task], config: Config) -> Iterator[Path]:
@@ -108,7 +120,11 @@ def _check_collisions(tasks: Sequence[Task], rule: Rule) -> None:
 
 
 def _names_used(source: Target, outputs: Outputs) -> Iterator[Path | str]:
-    yield from (t for t in outputs.targets().values() if isinstance(t, str) and t != "-")
+    for each in outputs.destinations():
+        if scheme(each.target):
+            yield each.target
+        elif each.series and each.series.numbered:
+            yield each.series.first
     for path in final_paths(source, outputs).values():
         if not is_device(path):
             yield path
@@ -120,9 +136,9 @@ def _check_nesting(tasks: Sequence[Task]) -> None:
     finals = [item for task in tasks for item in final_paths(*task).items()]
     folders = {folder for _, path in finals for folder in path.resolve().parents}
     sequences = {folder.resolve() for task in tasks for folder in frame_folders(*task).values()}
-    for kind, path in finals:
+    for each, path in finals:
         among_frames = FRAME_NAME.fullmatch(path.name) and path.resolve().parent in sequences
-        is_first_frame = KINDS[kind].folder and path.name == FIRST_FRAME
+        is_first_frame = KINDS[each.kind].folder and path.name == FIRST_FRAME
         if path.resolve() in folders or (among_frames and not is_first_frame):
             raise UsageError(f"{path}: two outputs would both use this name")
         if path.is_dir():
@@ -133,13 +149,15 @@ def _existing(source: Target, outputs: Outputs, skip_existing: bool) -> Iterator
     """The files that writing these outputs would replace or remove."""
     skipped = whole_outputs(source, outputs) if skip_existing else []
     folders = frame_folders(source, outputs)
-    for kind, path in final_paths(source, outputs).items():
-        if kind in skipped or is_device(path):
+    for each, path in final_paths(source, outputs).items():
+        if each.kind in skipped or is_device(path):
             continue
-        if kind in folders:
-            yield from frames_in(folders[kind])
+        if each.kind in folders:
+            yield from frames_in(folders[each.kind])
         elif path.resolve().exists():
             yield path if path.exists() else path.resolve()
+        if each.series:
+            yield from each.series.existing()
 
 
 def _make_folders(tasks: Sequence[Task]) -> None:

@@ -1,8 +1,9 @@
 """Which outputs are wanted. Nothing here writes one, or imports what would."""
 
+import math
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from pathlib import Path
@@ -12,8 +13,17 @@ from streamsal.config import Config
 from streamsal.errors import UsageError
 from streamsal.media.addresses import MISTYPED, has_broken_scheme, scheme, shown
 from streamsal.media.read.request import Target, has_photo_suffix, path_of, stem_of
-from streamsal.media.write.encoders import Encoding, choose_encoding
-from streamsal.outputs.sizes import Scale, parse_reframe, parse_sizes
+from streamsal.media.write.encoders import LIVE_GOP, Encoding, choose_encoding
+from streamsal.media.write.tuning import check_options, parse_options
+from streamsal.outputs.destinations import (
+    HEIGHT,
+    TIME,
+    Destination,
+    guarded,
+    is_playlist,
+    unguarded,
+)
+from streamsal.outputs.sizes import SAME_SHAPE, Scale, parse_reframe, parse_sizes, rate_share
 
 if TYPE_CHECKING:
     from streamsal.preview.server import Preview
@@ -23,7 +33,8 @@ MAPS = ("saliency", "gaze")
 LAYOUTS = ("auto", "crop", "fit", "stack")
 HINT_FORMATS = ("svt-av1", "kvazaar", "qpmap")
 WRITABLE_PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
-PLACEHOLDER = re.compile(r"\{(?:stem|path)\}")
+PLACEHOLDER = re.compile(r"\{(?:stem|path|height|time)\}")
+LOWEST_RATE = 1000  # bits a second
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
@@ -36,7 +47,7 @@ class Kind:
     folder: bool = False  # It is a folder, with a PNG for each frame or photo.
     video: bool = False  # It is encoded, and may go to an address.
     piped: bool = False  # It may go to standard output.
-    reframed: bool = False  # It shows what reframing does.
+    reframed: bool = False  # Reframing changes it.
     cropped: bool = False  # It shows only the panels.
     sized: bool = False  # It is written at each of the sizes asked for.
 
@@ -52,15 +63,23 @@ class Outputs:
     """The command line's output options.
 
     In a path, `{stem}` stands for the source's name less its extension, and `{path}` for its path
-    below the folder that was given.
+    below the folder that was given. `{height}` tells the sizes of a ladder apart, and `{time}` the
+    segments of a recording.
     """
 
     overlay: PathLike | None = _output(
-        "video or photo with the overlay", "-o", "--output", video=True, sized=True, reframed=True
+        "video or photo with the overlay",
+        "-o",
+        "--output",
+        video=True,
+        piped=True,
+        sized=True,
+        reframed=True,
     )
     encode: PathLike | None = _output(
-        "clean video with ROI, to a file or rtmp, rtsp or udp",
+        "clean video with ROI, to a file, .m3u8, an address or -",
         video=True,
+        piped=True,
         sized=True,
         cropped=True,
         reframed=True,
@@ -68,7 +87,7 @@ class Outputs:
     jsonl: PathLike | None = _output(
         "one JSON line a frame; - is standard output", piped=True, reframed=True
     )
-    hints: PathLike | None = _output("ROI hints for an outside encoder", sized=True)
+    hints: PathLike | None = _output("ROI hints for an outside encoder", sized=True, reframed=True)
     maps: PathLike | None = _output("saliency or gaze maps as PNG", folder=True)
     masks: PathLike | None = _output("object masks as PNG", folder=True)
     show: bool = False
@@ -80,7 +99,11 @@ class Outputs:
     codec: str | None = None
     crf: float | None = None
     bitrate: int | None = None  # bits a second
+    maxrate: int | None = None
+    gop: float | None = None  # seconds between keyframes
+    segment: float | None = None  # seconds in each file of a recording, or in each of HLS
     encoder_preset: str = "veryfast"
+    encoder_option: Mapping[str, object] | Sequence[str] | str = ()  # each KEY=VALUE
     reframe: str | None = None  # an aspect ratio, such as "9:16", or a size, such as "1080x1920"
     layout: str = "auto"
     crop_path: PathLike | None = None
@@ -106,8 +129,12 @@ class Outputs:
             if scheme(target) and not KINDS[kind].video:
                 raise UsageError(f"{shown(target)}: only video can go to an address")
             if target == "-" and not KINDS[kind].piped:
-                raise UsageError("only JSON Lines can go to standard output")
-        self.aspect  # noqa: B018
+                raise UsageError("only video and JSON Lines can go to standard output")
+            self._check_placeholders(kind, target)
+        if list(self.targets().values()).count("-") > 1:
+            raise UsageError("only one output can go to standard output")
+        self._check_sizes()
+        self._check_rates()
 
     @property
     def views(self) -> list[str]:
@@ -152,13 +179,73 @@ class Outputs:
     def for_source(self, source: Target, folder: Path | None = None) -> Self:
         """With the placeholders filled in. `folder` is where the source was found."""
         names = {"{stem}": stem_of(source), "{path}": path_of(source, folder)}
-        return self.with_paths(lambda path: PLACEHOLDER.sub(lambda found: names[found[0]], path))
 
-    def encoding(self, kind: str, config: Config, deep: bool = False) -> Encoding:
+        def filled(found: re.Match[str]) -> str:
+            return guarded(names[found[0]]) if found[0] in names else found[0]
+
+        own = self.with_paths(lambda path: PLACEHOLDER.sub(filled, path))
+        return replace(own, crop_path=own.crop_path and Path(unguarded(str(own.crop_path))))
+
+    def destinations(self) -> list[Destination]:
+        """Each output at each of its sizes."""
+        return [
+            Destination.of(kind, target, scale, KINDS[kind].video)
+            for kind, target in self.targets().items()
+            for scale in self.scales(kind)
+        ]
+
+    def encoding(self, destination: Destination, config: Config, deep: bool = False) -> Encoding:
         """`deep` says that the frames have more than 8 bits."""
+        kind, target, scale = destination.kind, destination.target, destination.scale
         roi = kind == "encode" and config.roi.strength > 0
-        choices = self.codec, self.crf, self.bitrate, self.encoder_preset
-        return choose_encoding(self.targets()[kind], *choices, roi, deep)
+        share = rate_share(scale, self.scales(kind))
+        bitrate, maxrate = (
+            rate and max(round(rate * share), LOWEST_RATE) for rate in (self.bitrate, self.maxrate)
+        )
+        gop = self.gop
+        if not gop and (target == "-" or is_playlist(target)):
+            length = self.segment if self.segment and target != "-" else LIVE_GOP
+            gop = length / math.ceil(length / LIVE_GOP)  # A segment ends only at a keyframe.
+        choices = self.codec, self.crf, bitrate, self.encoder_preset
+        encoding = choose_encoding(target, *choices, roi, deep)
+        extra = parse_options(self.encoder_option)
+        encoding = replace(encoding, maxrate=maxrate, gop=gop, extra=extra)
+        check_options(encoding)
+        return encoding
+
+    def _check_rates(self) -> None:
+        for rate in self.bitrate, self.maxrate:
+            if rate is not None and not LOWEST_RATE <= rate <= 1e9:
+                raise UsageError(f"a bitrate is from 1k to 1000M bits a second, not {rate}")
+        if self.bitrate and self.maxrate and self.maxrate < self.bitrate:
+            raise UsageError("--maxrate is a ceiling, and cannot be below --bitrate")
+        for name, seconds, least in ("gop", self.gop, 0.001), ("segment", self.segment, 1):
+            if seconds is not None and not least <= seconds <= 1e6:
+                raise UsageError(f"{name} is from {least} to 1000000 seconds, not {seconds:g}")
+        parse_options(self.encoder_option)
+
+    def _check_sizes(self) -> None:
+        aspect, scales = self.aspect, [] if self.size is None else parse_sizes(self.size)
+        if len({scale.height for scale in scales}) < len(scales):
+            raise UsageError(f"two of the sizes have the same {HEIGHT}")
+        for scale in scales if aspect else ():
+            if aspect and scale.width and abs(scale.width / scale.height / aspect - 1) > SAME_SHAPE:
+                raise UsageError(
+                    f"size {scale} is not the shape of reframe {self.reframe}; "
+                    f"{scale.shorter}p would set the shorter side"
+                )
+
+    def _check_placeholders(self, kind: str, target: Path | str) -> None:
+        name, scales = unguarded(shown(target)), self.scales(kind)
+        if HEIGHT in str(target) and not scales[0]:
+            raise UsageError(f"{name}: {HEIGHT} needs --size, and -o, --encode or --hints")
+        if HEIGHT not in str(target) and len(scales) > 1:
+            raise UsageError(f"{name}: several sizes need {HEIGHT} in the path")
+        rolls = KINDS[kind].video and isinstance(target, Path) and not is_playlist(target)
+        if TIME in str(target) and not (rolls and self.segment):
+            raise UsageError(f"{name}: {TIME} needs --segment, and names only video files")
+        if TIME not in str(target) and rolls and self.segment:
+            raise UsageError(f"{name}: --segment needs {TIME} in the file's name")
 
 
 KINDS: dict[str, Kind] = {

@@ -1,7 +1,7 @@
 """What every output is to the pipeline.
 
 To add one, give `Outputs` a field, and write `sinks/<that field>.py` with a function
-`open_sink(target, context) -> Sink`. The option, the checks on its path and `--skip-existing`
+`open_sink(destination, context) -> Sink`. The option, the checks on its path and `--skip-existing`
 follow from the field.
 """
 
@@ -10,19 +10,37 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Protocol
 
 from streamsal.config import Config
-from streamsal.media.addresses import shown
+from streamsal.core.arrays import QpMap
 from streamsal.media.frame import Frame
 from streamsal.media.read.base import Facts
 from streamsal.media.read.request import Target
-from streamsal.media.write.muxer import Call
-from streamsal.outputs.files import FrameFolder, OutputFile
+from streamsal.outputs.destinations import Destination
+from streamsal.outputs.files import OutputFile
 from streamsal.outputs.geometry import Geometry
 from streamsal.outputs.permit import Permit
 from streamsal.outputs.request import KINDS, Outputs
+from streamsal.outputs.status import OutputStats
 from streamsal.reframe.crop_path import CropPath
 from streamsal.results import Result
+
+
+class Link(Protocol):
+    """Makes calls that a server may never answer, and raises `TimeoutError` if it does not."""
+
+    def call(self, write: Callable[..., None], *arguments: Any) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Storage(Protocol):
+    @property
+    def unfinished(self) -> Path | None:
+        """Where it is kept, if it has not taken its name."""
+
+    def finish(self, whole: bool) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -35,15 +53,14 @@ class Context:
     config: Config
     permit: Permit
     stop: threading.Event
-    new_link: Callable[[], Call]  # gives a way to make calls that a server may never answer
+    new_link: Callable[[], Link]
     crop_path: CropPath | None
 
-    def geometry(self, kind: str, frame: Frame, step: int = 2) -> Geometry:
-        """Of the output of this kind, given its first frame."""
-        [scale] = self.outputs.scales(kind)
-        if KINDS[kind].cropped:
-            return Geometry.of(frame, scale, step, self.outputs.aspect, self.crop_path)
-        return Geometry.of(frame, scale, step)
+    def geometry(self, destination: Destination, frame: Frame, step: int = 2) -> Geometry:
+        """Of an output whose first frame this is."""
+        if KINDS[destination.kind].cropped:
+            return Geometry.of(frame, destination.scale, step, self.outputs.aspect, self.crop_path)
+        return Geometry.of(frame, destination.scale, step)
 
     def file_at(self, target: Path | str) -> OutputFile | None:
         """None for an address or for standard output."""
@@ -55,10 +72,17 @@ class Context:
 class Sink(ABC):
     """Its methods raise `OSError` or FFmpeg's errors, and the writer puts them into words."""
 
-    def __init__(self, target: Path | str, storage: OutputFile | FrameFolder | None) -> None:
-        """`target` is a path, an address or "-". The writer finishes `storage` after `close`."""
-        self.name = "standard output" if target == "-" else shown(target)
-        self.storage = storage
+    def __init__(self, destination: Destination, storage: Storage | None) -> None:
+        """The writer finishes `storage` after `close`."""
+        self.destination, self.storage = destination, storage
+        self.stats = OutputStats(destination.name, destination.kind)
+        self._maps = 0
+
+    def note_map(self, offsets: QpMap) -> None:
+        """Keeps the protected share current."""
+        self._maps += 1
+        mean, share = self.stats.protected or 0.0, float((offsets <= 0).mean())
+        self.stats.protected = mean + (share - mean) / self._maps
 
     @abstractmethod
     def write(self, frame: Frame, result: Result) -> None: ...

@@ -48,6 +48,11 @@ class Scale:
         return size
 
 
+def rate_share(rung: Scale | None, ladder: Sequence[Scale | None]) -> float:
+    """Of the bitrate of the largest size. Fewer pixels need more bits each."""
+    return (rung.shorter / max(each.shorter for each in ladder if each)) ** 1.5 if rung else 1.0
+
+
 def parse_sizes(sizes: Sequence[str] | str) -> list[Scale]:
     """`1280x720` or `720p`, or several of them."""
     scales = []

@@ -14,3 +14,12 @@ class OutputStats:
     protected: float | None = None  # with ROI: the mean share of the picture that gave up nothing
     dropped: int = 0  # frames that this output alone missed
     error: str | None = None  # why it has failed or is reconnecting
+
+    def summary(self) -> str:
+        parts = [
+            f"{self.bytes / 1e6:.1f} MB" if self.bytes >= 1e6 else f"{self.bytes / 1e3:.1f} kB",
+            self.bitrate is not None and f"{self.bitrate / 1e3:,.0f} kbit/s",
+            self.protected is not None and f"{self.protected:.0%} of the picture protected",
+            self.dropped and f"{self.dropped} frames missed",
+        ]
+        return f"{self.name}: {', '.join(str(part) for part in parts if part)}"

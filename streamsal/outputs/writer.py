@@ -1,4 +1,4 @@
-"""All of one source's written outputs, which finish together."""
+"""One output from its first frame to its final name. It fails alone."""
 
 import logging
 from collections.abc import Callable
@@ -9,41 +9,59 @@ import av
 from streamsal.errors import OutputError, cause
 from streamsal.media.addresses import scrubbed
 from streamsal.media.frame import Frame
+from streamsal.outputs.destinations import Destination
 from streamsal.outputs.sink import Context, Sink
 from streamsal.results import Result
 
 
 class Writer:
-    def __init__(self, context: Context) -> None:
-        self._sinks: list[Sink] = [
-            import_module(f"streamsal.outputs.sinks.{kind}").open_sink(target, context)
-            for kind, target in context.outputs.targets().items()
-        ]
-        self._failure: Exception | None = None
+    """Its methods raise nothing, and keep what went wrong in `failure`.
+
+    That is an `OutputError` where the other outputs can carry on. A closed pipe, or a fault of
+    another kind, should end the run.
+    """
+
+    def __init__(self, destination: Destination, context: Context) -> None:
+        module = import_module(f"streamsal.outputs.sinks.{destination.kind}")
+        self._sink: Sink = module.open_sink(destination, context)
+        self.destination, self.stats = destination, self._sink.stats
+        self.failure: Exception | None = None
+        self._ended = False
 
     def write(self, frame: Frame, result: Result) -> None:
-        for sink in self._sinks:
-            self._attempt(sink, sink.write, frame, result)
-        if self._failure:
-            raise self._failure
+        if self._ended:
+            return
+        self._attempt(self._sink.write, frame, result)
+        if self.failure:
+            self.finish(whole=False)
+        elif self.stats.state == "starting":
+            self.stats.state = "writing"
 
     def finish(self, whole: bool) -> None:
-        """Closes every output. Only if all are whole do they take their names."""
-        for sink in self._sinks:
-            self._attempt(sink, sink.close)
-        for sink in self._sinks:
-            if sink.storage:
-                self._attempt(sink, sink.storage.finish, whole and not self._failure)
-                if kept := sink.storage.unfinished:
-                    logging.getLogger(__name__).warning("Not finished: kept as %s", kept)
-        if self._failure:
-            raise self._failure
+        """Closes the output. Only if it is whole does it take its name."""
+        if self._ended:
+            return
+        self._ended = True
+        self._attempt(self._sink.close)
+        if storage := self._sink.storage:
+            self._attempt(storage.finish, whole and not self.failure)
+            if kept := storage.unfinished:
+                logging.getLogger(__name__).warning("Not finished: kept as %s", kept)
+        self.stats.state = "failed" if self.failure else "finished"
 
-    def _attempt(self, sink: Sink, action: Callable[..., None], *arguments: object) -> None:
-        """Keeps the first failure for later, clear of FFmpeg's error and the address in it."""
+    def _attempt(self, action: Callable[..., None], *arguments: object) -> None:
+        """Keeps the first failure, clear of FFmpeg's error and the address in it."""
         try:
             action(*arguments)
-        except (OSError, av.FFmpegError) as error:
-            if isinstance(error, BrokenPipeError) and not isinstance(error, av.FFmpegError):
-                self._failure = self._failure or error
-            self._failure = self._failure or OutputError(f"{sink.name}: {scrubbed(cause(error))}")
+        except Exception as error:
+            if not self.failure:
+                self.stats.error = scrubbed(cause(error))
+                self.failure = self._in_words(error)
+
+    def _in_words(self, error: Exception) -> Exception:
+        is_ours = self.destination.target == "-" or not isinstance(error, av.FFmpegError)
+        if isinstance(error, BrokenPipeError) and is_ours:
+            return BrokenPipeError(error.errno, error.strerror)
+        if isinstance(error, OSError | av.FFmpegError):
+            return OutputError(f"{self.stats.name}: {self.stats.error}")
+        return error

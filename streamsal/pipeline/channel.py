@@ -15,7 +15,7 @@ class Stopped(BaseException):
 
 
 class Channel(Generic[Item]):
-    """When full, the sender waits; or, given `supersede`, the new item replaces the oldest.
+    """When full, the sender waits; or, given `supersede`, the oldest item gives way to the next.
 
     A stage's error follows its last item down the channel, so that what was read before a
     fault is still written.
@@ -41,11 +41,14 @@ class Channel(Generic[Item]):
         try:
             with closing(items):
                 for item in items:
-                    self._put(item)
+                    self.put(item)
         except Stopped:
             pass
         except BaseException as error:
             self.error = error
+        self.end()
+
+    def end(self) -> None:
         with self._changed:
             self._ended = True
             self._changed.notify_all()
@@ -78,12 +81,13 @@ class Channel(Generic[Item]):
         error, self.error = self.error, None
         raise error or StopIteration
 
-    def _put(self, item: Item) -> None:
+    def put(self, item: Item) -> None:
         with self._changed:
             self._sent += 1
             self._backlog += len(self._items)
             if self._supersede and len(self._items) == self.capacity:
-                self._supersede(self._items.popleft(), item)
+                oldest = self._items.popleft()
+                self._supersede(oldest, self._items[0] if self._items else item)
                 self.dropped += 1
             self._changed.wait_for(lambda: len(self._items) < self.capacity or self._stopped)
             if self._stopped:

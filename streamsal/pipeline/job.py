@@ -11,6 +11,7 @@ from streamsal.outputs.permit import Permit
 from streamsal.outputs.request import Outputs
 
 MAX_PARALLEL = 256
+_LATEST_START = 10**7
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,14 @@ class Job:
     duration: float | None = None
     label: str | None = None  # the `source` of each JSON line
     permit: Permit = field(default_factory=Permit, repr=False)  # By default, it replaces nothing.
+    start: float = 0.0  # seconds into the source
 
     def __post_init__(self) -> None:
         check_count("workers", self.workers)
         if self.duration is not None and not self.duration > 0:
             raise UsageError(f"duration must be above 0 seconds, not {self.duration}")
+        if not 0 <= self.start <= _LATEST_START:
+            raise UsageError(f"start must be from 0 to {_LATEST_START} seconds, not {self.start}")
 
     @property
     def threads(self) -> int:

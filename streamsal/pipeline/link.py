@@ -9,7 +9,7 @@ from typing import Any
 _PATIENCE = 5  # seconds
 
 
-class Link:
+class ThreadLink:
     """FFmpeg's RTSP muxer ignores its own timeouts, and no muxer hears Ctrl-C, so writes run on a
     thread that can be left behind."""
 
@@ -22,9 +22,9 @@ class Link:
         self._thread.start()
 
     def call(self, write: Callable[..., None], *arguments: Any) -> None:
-        if not self._lost:  # The thread that was left behind still uses the container.
-            outcome: Future[None] = Future()
-            self._calls.put((outcome, write, arguments))
+        outcome: Future[None] = Future()
+        self._calls.put((outcome, write, arguments))
+        if not self._lost:  # A thread that was left behind closes the container if it comes back.
             for _ in range(_PATIENCE):
                 if wait([outcome], 1).done:
                     return outcome.result()

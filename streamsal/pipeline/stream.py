@@ -2,7 +2,8 @@
 
 reader ──▶ stage workers ──▶ ordered stage ──▶ writer ──▶ caller
 
-An opener comes before them, and the writer has a link for each address that it publishes to.
+An opener comes before them. The writer has a branch for each output of a live source, and a link
+for each address that it publishes to.
 """
 
 import atexit
@@ -24,6 +25,7 @@ from streamsal.media.frame import Frame
 from streamsal.media.read.base import Facts, Source
 from streamsal.media.read.opening import open_source
 from streamsal.media.read.request import Camera, is_photo, is_surely_live
+from streamsal.pipeline.branch import keep_cut, keep_news, keep_packets
 from streamsal.pipeline.channel import WAKE, Channel, Stopped
 from streamsal.pipeline.job import Job
 from streamsal.pipeline.stats import StageClock, Stats
@@ -172,6 +174,7 @@ class Stream:
             job.source,
             self._stop,
             as_live=job.live,
+            start=job.start,
             limit=job.limit,
             threads=job.threads,
             with_tracks=outputs.encodes,
@@ -184,9 +187,9 @@ class Stream:
         self._clock, self._started_at = StageClock(), time.monotonic()
         if self.facts.live:
             # One frame at a time, always the newest: a queue of any depth would be latency.
-            newest = self._stage("reader", self._read(source), 1, _keep_packets)
-            results = self._stage("ordered stage", self._analyse(newest), 1, _keep_news)
-            return self._stage("writer", self._write(results), 1, _keep_cut)
+            newest = self._stage("reader", self._read(source), 1, keep_packets)
+            results = self._stage("ordered stage", self._analyse(newest), 1, keep_news)
+            return self._stage("writer", self._write(results), 1, keep_cut)
         dispatched = self._stage("reader", self._dispatch(source), _DEPTH + self._job.threads)
         results = self._stage("ordered stage", self._conclude(dispatched), _DEPTH)
         return self._stage("writer", self._write(results), 2)
@@ -233,17 +236,3 @@ class Stream:
 
     def _write(self, results: Iterable[Done]) -> Generator[Done, None, None]:
         return self._writing.run(results, self.facts, self._stats, self._clock)
-
-
-def _keep_packets(old: Frame, new: Frame) -> None:
-    """Dropping a frame must not drop the sound that came with it."""
-    new.packets = old.packets + new.packets
-
-
-def _keep_cut(old: Done, new: Done) -> None:
-    new[1].cut |= old[1].cut
-
-
-def _keep_news(old: Done, new: Done) -> None:
-    _keep_packets(old[0], new[0])
-    _keep_cut(old, new)

@@ -100,15 +100,24 @@ def test_a_server_that_stops_reading_does_not_hang_the_run(rtsp_server, protocol
     # Noise at top quality soon fills the socket's buffers.
     noise = np.random.default_rng(0).integers(256, size=(250, 180, 320, 3), dtype=np.uint8)
     address = f"{protocol}://{getattr(rtsp_server, protocol)}/live/key"
-    arguments = write_video("noise.mp4", noise), "--encode", address, "--crf", 1
+    arguments = (
+        write_video("noise.mp4", noise),
+        "--encode",
+        address,
+        "--crf",
+        1,
+        "--maxrate",
+        "900M",
+    )
     with running(*arguments, "--jsonl", "out.jsonl") as process:
         eventually(rtsp_server.publications)
         rtsp_server.freeze()
         if interrupted:
             time.sleep(4)
-            process.terminate()
-        assert process.wait(30) == (143 if interrupted else 1)
-        assert interrupted or "no answer" in process.stderr.read()
+        else:
+            assert "no answer. Reconnecting" in process.stderr.readline()
+        process.terminate()
+        assert process.wait(30) == 143
     assert read_lines("out.partial.jsonl")
 
 

@@ -17,7 +17,7 @@ import streamsal
 from streamsal import Outputs
 from streamsal.media.read.opening import open_source
 from streamsal.media.write.encoders import choose_encoding
-from streamsal.media.write.muxer import Muxer
+from streamsal.media.write.muxer import Muxer, Outlet
 from streamsal.media.write.planes import Composition, render
 
 FLASH = "color=s=64x48:r=5:d={},geq=lum='16+200*between(T,0.59,0.61)':cb=128:cr=128"
@@ -157,13 +157,13 @@ def recorded(address, until):
         while not until(frames):
             frames.append(next(arriving))
     encoding = choose_encoding(Path("o.mp4"), None, None, None, "veryfast", roi=False)
-    muxer = Muxer(Path("o.mp4"), "o.mp4", encoding, source.facts)
+    muxer = Muxer(Outlet(Path("o.mp4")), encoding, source.facts)
     muxer.start(frames[0].size, frames[0].colour, frames[0].pixel_aspect, keep_location=False)
     whole = Composition((64, 48), [((0, 0, 64, 48),) * 2])
     for frame in frames:
         muxer.carry(frame.packets)
-        muxer.encode(muxer.timed(render(frame, whole, frame.colour), frame))
-    muxer.close()
+        muxer.write(render(frame, whole, frame.colour), frame)
+    muxer.close(source.facts.last_packets)
     return frames
 
 

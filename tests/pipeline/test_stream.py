@@ -80,12 +80,13 @@ def test_an_error_in_any_stage_reaches_the_caller(stage, live, monkeypatch):
     assert read_images("o.mp4" if live else "o.partial.mp4")
 
 
-def test_a_slow_output_drops_frames_but_not_sound(clip, monkeypatch):
+def test_a_slow_output_drops_only_its_own_frames(clip, monkeypatch):
     record = JsonLines.record
     monkeypatch.setattr(JsonLines, "record", lambda *given: time.sleep(0.2) or record(*given))
     stats = streamsal.process(clip, outputs=Outputs(jsonl="o.jsonl", encode="o.mkv"), live=True)
     numbers = [line["frame"] for line in read_lines("o.jsonl")]
-    assert stats.dropped == 25 - len(numbers) > 10
+    assert stats.dropped + stats.outputs[1].dropped == 25 - len(numbers) > 5
+    assert len(read_images("o.mkv")) == stats.frames
     assert numbers[-1] == 24 and np.diff(numbers).min() > 0
     assert click_time("o.mkv") == pytest.approx(0.5, abs=0.03)
 

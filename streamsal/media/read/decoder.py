@@ -34,8 +34,12 @@ class Decoder:
         self._first_size: tuple[int, int] | None = None
 
     def decode(self, packet: Any) -> list[av.VideoFrame]:
-        """None flushes."""
-        frames = self._context.decode(packet)
+        """None flushes, after which the packets may resume at any keyframe."""
+        try:
+            frames = self._context.decode(packet)
+        finally:
+            if packet is None:
+                self._context.flush_buffers()
         for frame in frames:
             for name, value in self._tags.items():
                 if getattr(frame, name) == UNSPECIFIED:

@@ -12,23 +12,21 @@ import av
 
 from streamsal.core.geometry import MAX_PIXELS, size_problem
 from streamsal.errors import DamagedSourceError, SourceError
-from streamsal.media.addresses import LIVE_SCHEMES, scheme
 from streamsal.media.colour import Colour
 from streamsal.media.frame import Frame
 from streamsal.media.orientation import Orientation
-from streamsal.media.read.base import LIVE_TIME_BASE, Facts, Frames, Source
+from streamsal.media.read.base import LIVE_TIME_BASE, Frames, Source
 from streamsal.media.read.container import explain, open_container, read_timeout
 from streamsal.media.read.decoder import Decoder
 from streamsal.media.read.deinterlace import deinterlaced
-from streamsal.media.read.request import is_photo, name_of, numbered_files
+from streamsal.media.read.describing import describe, format_of, is_cut_short, other_streams, trim
+from streamsal.media.read.skipping import Shortcut
 from streamsal.media.read.tracks import TRANSPORT_STREAMS, TrackReader
-from streamsal.media.tags import harmless, location_in, tag
 from streamsal.media.timeline import FrameClock, Timeline
 from streamsal.media.tracks import TrackPacket, fraction
 
 _INTERLEAVING = 2  # Seconds by which audio may lie behind video in a file.
-_SHORTFALL = 0.3  # Seconds by which a whole file may end before its header says.
-_STATES_ITS_LENGTH = ("matroska", "mov", "flv")
+_ROUNDING = 1e-6  # seconds
 # A longer silence of every track is a jump of the clock. A live one is measured against real time.
 _LONGEST_GAP, _LONGEST_LIVE_GAP = 10.0, 2.0
 
@@ -44,17 +42,21 @@ class Media(Source):
         patience: float = math.inf,
         with_loudness: bool = False,
         as_live: bool = False,
+        start: float = 0.0,
     ) -> None:
         self._container, self._video = container, video = open_container(target, patience)
-        self._target, self._limit, self._damage = target, limit, ""
+        self._target, self._start, self._damage = target, start, ""
         self._end = Fraction(0)  # of the latest packet in any stream, on the source's clock
         self._packets_read = 0
-        self._enough = False
-        self.format = container.format.name.split(",")[0]
+        self._begun = self._enough = False
+        self._first = self._skipped = Fraction(0)  # the stamps of frame 0, and of that at `start`
+        self.format = format_of(container)
         self._time_base = fraction(video.time_base) or LIVE_TIME_BASE
-        self.facts = facts = self._describe(target)
-        if facts.live:
-            self._limit = math.inf  # `Reconnecting` counts time across connections.
+        self.facts = facts = describe(target, container, video)
+        # Of a live source, `Reconnecting` counts the time across connections.
+        self._until = math.inf if facts.live else start + limit - _ROUNDING * bool(start)
+        skips = start and Shortcut.suits(self.format, video)
+        self._shortcut = Shortcut(round(start / self._time_base)) if skips else None
         self._decoder = Decoder(video, threads, facts.live, rough)
         origin = self._origin = Fraction(container.start_time or 0, av.time_base)
         self._clock = FrameClock(origin, self._time_base)
@@ -65,79 +67,66 @@ class Media(Source):
         # Sound has a say in where a jump lands, so it is followed even if no output wants it.
         followed = with_tracks or with_loudness or gap < math.inf
         self._tracks = (
-            TrackReader(container, self._timeline, origin, facts.live) if followed else None
+            TrackReader(container, self._timeline, origin, facts.live, start) if followed else None
         )
         self._with_tracks = with_tracks
         urgent = facts.live or (as_live and target == "-")  # A file can be read ahead at once.
         self._meter = self._tracks.meter(urgent) if self._tracks and with_loudness else None
         if self._tracks and with_tracks:
             facts.tracks = self._tracks.tracks
-            facts.other_streams = self._other_streams(self._tracks)
+            facts.other_streams = other_streams(video, facts, self._tracks)
+        trim(facts, start, limit)
 
     def frames(self) -> Frames:
-        index, first = 0, Fraction(0)
+        index, reached = 0, 0.0
         with self._container:
             for decoded in deinterlaced(self._decode()):
                 if problem := size_problem((decoded.width, decoded.height)):
                     raise SourceError(f"{self.facts.name}: {problem}")
                 duration = decoded.duration * self._time_base or 1 / self.facts.rate
                 stamp = self._clock.stamp(self._ticks(decoded), duration)
-                first = first if index else stamp
-                if float(stamp - first) >= self._limit or (self.facts.photo and index):
+                if not index:
+                    self._first = stamp
+                    if self._shortcut:
+                        self._shortcut.first = decoded.pts
+                reached = float(stamp - self._first)
+                if reached >= self._until or (self.facts.photo and index):
                     self._enough = True
                     continue
-                yield self._frame(decoded, index, stamp, first, duration)
+                if reached + _ROUNDING >= self._start:
+                    if not self._begun and self._start:
+                        self._skipped = stamp
+                        if self._shortcut:
+                            index = self._shortcut.frames_before(decoded.pts, index)
+                    self._begun = True
+                    yield self._frame(decoded, index, stamp, duration)
                 index += 1
-            if not self._enough and not self._damage and self._is_cut_short():
+            read = self.facts.rate, self._packets_read, self._end
+            if not (self._enough or self._damage) and is_cut_short(
+                self._target, self._video, *read
+            ):
                 self._damage = "it ends early"
-        self.facts.last_packets += self._packets(first, last=True)
+        self.facts.last_packets += self._packets(last=True)
         if self.facts.live or not index:
             hint = f"no frame decodes; it is damaged or past the limit of {MAX_PIXELS} pixels"
             reason = (self._damage or "the stream ended") if self.facts.live else hint
             raise SourceError(f"{self.facts.name}: {reason}")
+        if not self._begun:
+            nearest = "the next is" if self._enough else "its last is"
+            raise SourceError(
+                f"{self.facts.name}: no frame at {self._start:g} s; {nearest} at {reached:.2f} s"
+            )
         if self._damage:
             raise DamagedSourceError(
                 f"{self.facts.name}: damaged ({self._damage}); frames read: {index}"
             )
 
-    def _describe(self, target: Path | str) -> Facts:
-        container, video = self._container, self._video
-        endless = not container.duration and (self.format == "hls" or (container.size or 0) <= 0)
-        live = scheme(target) in LIVE_SCHEMES or (
-            scheme(target) is not None and (endless or self.format == "mpjpeg")
-        )
-        rates = (fraction(video.average_rate), fraction(video.guessed_rate), Fraction(30))
-        rate = next(rate for rate in rates if rate and rate <= 1000)
-        facts = Facts(name_of(target), rate, live=live, photo=is_photo(target))
-        if not live:
-            facts.time_base, facts.chapters = self._time_base, container.chapters()
-            facts.tags, facts.location = (
-                harmless(container.metadata),
-                location_in(container.metadata),
-            )
-            holders: list[Any] = [video, container, *container.streams.data]
-            timecodes = (tag(holder.metadata, "timecode") for holder in holders)
-            facts.timecode = next(filter(None, timecodes), None)
-            if container.duration:
-                facts.duration = min(container.duration / av.time_base, self._limit)
-        return facts
-
-    def _other_streams(self, carried: TrackReader) -> list[str]:
-        """QuickTime's tracks of chapters and timecode are not among them: muxers make their own."""
-        return [
-            f"{stream.type} stream {stream.index}"
-            for stream in self._container.streams
-            if stream is not self._video
-            and stream.index not in carried
-            and not (
-                stream.type == "data" and (self.facts.chapters or "timecode" in stream.metadata)
-            )
-        ]
-
     def _decode(self) -> Iterator[av.VideoFrame]:
-        begun, packets = False, self._video_packets()
+        packets = self._video_packets()
         if self._meter:
             packets = self._meter.behind_sound(packets, float(1 / self.facts.rate))
+        if self._shortcut:
+            packets = self._shortcut.needed(packets)
         for packet in chain(packets, [None]):  # None flushes the decoder.
             if packet is not None and self._enough:
                 continue
@@ -147,12 +136,11 @@ class Media(Source):
                 frames = self._decoder.decode(packet)
             except av.FFmpegError:
                 # A recording that starts between keyframes is not damaged.
-                if begun and not self._enough:
+                if self._begun and not self._enough:
                     self._damage = "some frames do not decode"
                 continue
             for frame in frames:
-                begun = True
-                if frame.is_corrupt and not self._enough:
+                if frame.is_corrupt and (self._begun or not self._start) and not self._enough:
                     self._damage = "some frames have errors"
                 frame.time_base = self._time_base
                 yield frame
@@ -189,27 +177,23 @@ class Media(Source):
         except (av.FFmpegError, OSError) as error:
             self._damage = explain(error)
 
-    def _packets(self, first: Fraction, last: bool = False) -> list[TrackPacket]:
-        taken = self._tracks.take(self._clock.delay, last) if self._tracks else []
-        return [p for p in taken if p.stamp - first < self._limit] if self._with_tracks else []
+    def _packets(self, last: bool = False) -> list[TrackPacket]:
+        taken = self._tracks.take(self._clock.delay - self._skipped, last) if self._tracks else []
+        zero = self._first - self._skipped
+        return [p for p in taken if p.stamp - zero < self._until] if self._with_tracks else []
 
     def _ticks(self, decoded: av.VideoFrame) -> int | None:
         # AVI stores no display times, and FFmpeg's guesses come out of order with B-frames.
         return decoded.dts if self.format == "avi" else decoded.pts
 
     def _frame(
-        self,
-        decoded: av.VideoFrame,
-        index: int,
-        stamp: Fraction,
-        first: Fraction,
-        duration: Fraction,
+        self, decoded: av.VideoFrame, index: int, stamp: Fraction, duration: Fraction
     ) -> Frame:
-        frame = Frame(decoded, index, float(stamp - first), stamp, duration)
+        frame = Frame(decoded, index, float(stamp - self._first), stamp - self._skipped, duration)
         frame.orientation, frame.colour = Orientation.of(decoded), Colour.of(decoded)
         aspect = self._decoder.pixel_aspect(decoded)
         frame.pixel_aspect = 1 / aspect if frame.orientation.transpose else aspect
-        frame.packets = self._packets(first)
+        frame.packets = self._packets()
         if self._meter:
             start = stamp - self._clock.delay + self._origin
             frame.loudness = self._meter.loudness(float(start), float(duration))
@@ -217,17 +201,3 @@ class Media(Source):
             frame.captured = time.monotonic()
         frame.flatten_alpha()
         return frame
-
-    def _is_cut_short(self) -> bool:
-        """Demuxers take a missing tail for the end, so compare with what the header promised."""
-        if self.format == "image2":
-            return self._packets_read < len(numbered_files(self._target))
-        if self.format == "mov" and self._video.frames:
-            return self._packets_read < sum(entry.size > 0 for entry in self._video.index_entries)
-        if self.format == "avi":
-            return self._end + _SHORTFALL < self._video.frames * self._time_base
-        if self.format not in _STATES_ITS_LENGTH or not self._container.duration:
-            return False
-        return (
-            self._end + _SHORTFALL + 1 / self.facts.rate < self._container.duration / av.time_base
-        )

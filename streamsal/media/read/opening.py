@@ -5,14 +5,21 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from streamsal.errors import SourceError
+from streamsal.errors import SourceError, UsageError
 from streamsal.media.addresses import WEB_SCHEMES, scheme
 from streamsal.media.read.base import Source
 from streamsal.media.read.camera import CameraSource
 from streamsal.media.read.container import explain, read_timeout
 from streamsal.media.read.live import Paced, Reconnecting, TimedOnArrival
 from streamsal.media.read.media import Media
-from streamsal.media.read.request import Camera, Target, is_photo, name_of, suffix_of
+from streamsal.media.read.request import (
+    Camera,
+    Target,
+    is_photo,
+    is_surely_live,
+    name_of,
+    suffix_of,
+)
 
 _TILED = (".avif", ".heic", ".heif", ".hif")  # Of these, FFmpeg would give one tile.
 
@@ -22,28 +29,44 @@ def open_source(
     stop: threading.Event,
     *,
     as_live: bool = False,
+    start: float = 0.0,
     limit: float = math.inf,
     threads: int = 1,
     with_tracks: bool = False,
     with_loudness: bool = False,
     rough: bool = False,
 ) -> Source:
-    """`limit` is in seconds of source time. `rough` allows a faster, less exact decode."""
+    """Of the source's own time, `limit` seconds from `start` are read.
+
+    `rough` allows a faster, less exact decode.
+    """
 
     def connect(patience: float = math.inf) -> Source:
         if isinstance(target, Camera):
             return CameraSource(target)
         if photo := _photo(target):
             return photo
-        media = Media(target, limit, threads, with_tracks, rough, patience, with_loudness, as_live)
+        media = Media(
+            target, limit, threads, with_tracks, rough, patience, with_loudness, as_live, start
+        )
         if media.facts.live and media.format == "hls":
             return Paced(media, stop)
         return TimedOnArrival(media) if media.facts.live and "jpeg" in media.format else media
 
+    if start and (is_surely_live(target) or is_photo(target)):
+        raise _cannot_skip(target)
     source = connect()
+    if source.facts.live and start:
+        raise _cannot_skip(target)
     if source.facts.live:
         return Reconnecting(source, connect, stop, limit)
     return Paced(source, stop) if as_live else source
+
+
+def _cannot_skip(target: Target) -> UsageError:
+    return UsageError(
+        f"{name_of(target)}: --start needs a video file, not a live source or a photo"
+    )
 
 
 def _photo(target: Path | str) -> Source | None:

@@ -1,5 +1,6 @@
 """Sets a source's audio and subtitles aside, on its timeline, for the frames to carry."""
 
+import math
 from collections import deque
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -30,9 +31,16 @@ class _Reading:
 
 class TrackReader:
     def __init__(
-        self, container: InputContainer, timeline: Timeline, origin: Fraction, live: bool
+        self,
+        container: InputContainer,
+        timeline: Timeline,
+        origin: Fraction,
+        live: bool,
+        start: float,
     ) -> None:
+        """What ends well before `start` seconds is not kept."""
         self._timeline, self._origin = timeline, origin
+        self._wanted_from = float(origin) + start - 1 if start else -math.inf
         self._transport = container.format.name in TRANSPORT_STREAMS
         steady = not (live or self._transport or container.format.name == "flv")
         self._placed: deque[TrackPacket] = deque(maxlen=_MOST_LIVE_PACKETS if live else None)
@@ -59,7 +67,7 @@ class TrackReader:
             self._meter, self._metered = Meter(live), next(chosen, audible[0])
         return self._meter
 
-    def __contains__(self, stream_index: int) -> bool:
+    def __contains__(self, stream_index: object) -> bool:
         return stream_index in self._readings
 
     def read(self, packet: Any) -> None:
@@ -90,7 +98,15 @@ class TrackReader:
         shift = delay - self._origin
         taken = [replace(p, stamp=p.stamp + shift) if shift else p for p in self._placed]
         self._placed.clear()
-        return [packet for packet in taken if packet.stamp + packet.duration > -_PRE_ROLL]
+        return [self._from_zero(p) for p in taken if p.stamp + p.duration > -_PRE_ROLL]
+
+    def _from_zero(self, packet: TrackPacket) -> TrackPacket:
+        """A subtitle that is up already must not push the start of a recording back."""
+        if packet.stamp >= 0 or packet.coding.track.kind == "audio":
+            return packet
+        return replace(
+            packet, stamp=Fraction(0), duration=max(packet.duration + packet.stamp, Fraction(0))
+        )
 
     def _place(self, reading: _Reading, last: bool) -> None:
         while reading.waiting:
@@ -98,7 +114,9 @@ class TrackReader:
             stamp = self._timeline.place(reading.lane, packet.stamp, packet.duration, read_at, last)
             if stamp is None:
                 return
-            self._placed.append(packet if stamp == packet.stamp else replace(packet, stamp=stamp))
             reading.waiting.popleft()
+            if stamp + packet.duration < self._wanted_from:
+                continue
+            self._placed.append(packet if stamp == packet.stamp else replace(packet, stamp=stamp))
             if self._meter and reading.number == self._metered:
                 self._meter.hear(self._placed[-1])

@@ -1,14 +1,15 @@
 """One output container: its encoded video, and what is carried over from the source."""
 
 import errno
-import logging
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import av
+from av.video.frame import PictureType
 
 from streamsal.core.geometry import Size
 from streamsal.media.addresses import TLS_SCHEMES, scheme
@@ -19,10 +20,11 @@ from streamsal.media.tls import certificate_problem, tls_options
 from streamsal.media.tracks import TrackPacket
 from streamsal.media.write.carried import CopiedTrack, carry_track
 from streamsal.media.write.encoders import X265, Encoding
+from streamsal.media.write.silence import Silence
 
 Call: TypeAlias = Callable[..., None]  # Runs a function with the arguments that follow it.
 
-_LIVE_KEYFRAME_SECONDS = 2
+_FASTEST = 60  # Frames a second. A source that states more is seldom right.
 _HALF_SECOND = "500000"
 # Each is on disk, and playable, half a second after it was shot.
 _FRAGMENTED = {"movflags": "hybrid_fragmented+delay_moov", "frag_duration": _HALF_SECOND}
@@ -39,18 +41,28 @@ _HOLDS_CHAPTERS = ("mp4", "mov", "matroska", "webm")
 _QUICKTIME = ("mp4", "mov")
 
 
+@dataclass(frozen=True)
+class Outlet:
+    """Where a container's bytes go."""
+
+    url: Path | str = field(repr=False)  # a file, or any URL of FFmpeg's
+    call: Call = operator.call  # Whatever may block goes through it.
+    options: Mapping[str, str] = field(default_factory=dict)
+    io_open: Callable[..., Any] | None = None  # for a container of several files
+
+
 class Muxer:
     def __init__(
         self,
-        target: Path | str,
-        name: str,
+        outlet: Outlet,
         encoding: Encoding,
         facts: Facts,
-        call: Call = operator.call,
+        origin: Fraction = Fraction(0),
+        count: Callable[[int], None] = lambda size: None,
     ) -> None:
-        """`target` is a file, or any URL of FFmpeg's. Whatever may block goes through `call`."""
-        self._target, self._name, self._call = target, name, call
-        self._encoding, self._facts = encoding, facts
+        """Its clock reads 0 at the stamp `origin`. `count` is told the size of each packet."""
+        target, self._call, self._count = outlet.url, outlet.call, count
+        self._target, self._encoding, self._facts, self._origin = target, encoding, facts, origin
         protocol = scheme(target)
         self._live = facts.live or bool(protocol)
         layout, options = encoding.container.format, {}
@@ -59,16 +71,27 @@ class Muxer:
             options |= _LIVE_OPTIONS.get(layout, {})
         elif layout in _QUICKTIME and isinstance(target, Path) and target.is_file():
             options = {"movflags": "faststart"}  # With the index first, it plays as it downloads.
-        options |= _PROTOCOL_OPTIONS.get(protocol or "", {})
+        options |= _PROTOCOL_OPTIONS.get(protocol or "", {}) | dict(outlet.options)
         options |= tls_options() if protocol in TLS_SCHEMES else {}
-        self._output = av.open(target, "w", layout, container_options=options)
+        self._output = av.open(
+            target, "w", layout, container_options=options, io_open=outlet.io_open
+        )
         # Stamps must stay distinct in the coarsest clock that the container has.
         self._time_base = Fraction(1, 1000) if facts.live else facts.time_base
         self._video: Any = None
         self._tracks: list[CopiedTrack | None] = []
+        self._silence: Silence | None = None
+        self._left_out: list[str] = []
         self._durations: dict[int, int] = {}
         self._last_ticks: int | None = None
-        self._started = False
+        self._gop = Fraction(0)  # in ticks
+        self._keyframe_due: Fraction | None = None
+        self._started = self._has_all_video = False
+
+    @property
+    def losses(self) -> list[str]:
+        """What the source has, and the output leaves out."""
+        return self._left_out + [track.loss for track in self._tracks if track and track.loss]
 
     def start(
         self, size: Size, colour: Colour, pixel_aspect: Fraction, keep_location: bool
@@ -78,6 +101,8 @@ class Muxer:
         self._tracks = [carry_track(self._output, track, container) for track in facts.tracks]
         pairs = zip(facts.tracks, self._tracks, strict=True)
         left_out = [f"{track.codec} {track.kind}" for track, carried in pairs if not carried]
+        if scheme(self._target) and not self._output.streams.audio:
+            self._silence = Silence(self._output)
         if container.format in _HOLDS_CHAPTERS:
             self._output.set_chapters(facts.chapters)
             self._video.metadata.update({"timecode": facts.timecode} if facts.timecode else {})
@@ -94,44 +119,69 @@ class Muxer:
                 raise OSError(problem) from None
             raise
         self._started = True
-        self._name_losses(left_out + facts.other_streams)
+        self._left_out = left_out + facts.other_streams
 
-    def timed(self, image: av.VideoFrame, frame: Frame) -> av.VideoFrame:
-        ticks = round(frame.stamp / self._time_base)
+    def write(self, image: av.VideoFrame, frame: Frame) -> None:
+        stamp = frame.stamp - self._origin
+        ticks = round(stamp / self._time_base)
         if self._last_ticks is not None:
             ticks = max(ticks, self._last_ticks + 1)
         image.pts = self._last_ticks = ticks
         image.time_base = self._time_base
         self._durations[ticks] = max(round(frame.duration / self._time_base), 1)
-        return image
-
-    def encode(self, image: av.VideoFrame | None) -> None:
-        for packet in self._video.encode(image):
-            packet.duration = self._durations.pop(packet.pts, 0)  # The last frame's is not implied.
-            self._call(self._output.mux, packet)
+        due = Fraction(ticks) if self._keyframe_due is None else self._keyframe_due
+        if self._gop and ticks >= due:
+            # On a fixed grid, so that late frames do not add up and all sizes of a ladder agree.
+            self._keyframe_due = due + ((ticks - due) // self._gop + 1) * self._gop
+            image.pict_type = PictureType.I
+        if self._silence:
+            self._mux(self._silence.packets(stamp, stamp + frame.duration))
+        self._encode(image)
 
     def carry(self, packets: Iterable[TrackPacket]) -> None:
+        origin = self._origin
         for packet in packets:
-            if track := self._tracks[packet.track]:
-                self._call(self._output.mux, track.packets(packet))
+            if (track := self._tracks[packet.track]) and not (origin and packet.stamp < origin):
+                moved = replace(packet, stamp=packet.stamp - origin) if origin else packet
+                self._mux(track.packets(moved))
 
-    def close(self) -> None:
+    def end_video(self) -> None:
+        """Writes the frames that the encoder holds. Sound may still follow."""
+        if not self._has_all_video:
+            self._has_all_video = True
+            self._encode(None)
+
+    def close(self, last_packets: Iterable[TrackPacket] = ()) -> None:
         try:
             if self._started:
-                self.carry(self._facts.last_packets)
-                self.encode(None)
+                self.carry(last_packets)
+                self.end_video()
                 for track in filter(None, self._tracks):
-                    self._call(self._output.mux, track.flush())
+                    self._mux(track.flush())
         finally:
-            self._call(self._output.close)
-        self._name_losses([track.loss for track in self._tracks if track and track.loss])
+            self.abandon()
 
-    def _name_losses(self, losses: list[str]) -> None:
-        if losses:
-            logging.getLogger(__name__).warning("%s leaves out: %s", self._name, ", ".join(losses))
+    def abandon(self) -> None:
+        """Closes the container, without what the encoders still hold."""
+        self._call(self._output.close)
+
+    def _encode(self, image: av.VideoFrame | None) -> None:
+        packets = self._video.encode(image)
+        for packet in packets:
+            packet.duration = self._durations.pop(packet.pts, 0)  # The last frame's is not implied.
+        self._mux(packets)
+
+    def _mux(self, packets: list[Any]) -> None:
+        for packet in packets:
+            size = packet.size
+            self._call(self._output.mux, packet)
+            self._count(size)
 
     def _add_video(self, size: Size, colour: Colour, pixel_aspect: Fraction) -> None:
-        encoding, rate = self._encoding, self._facts.rate.limit_denominator(1001) or Fraction(1)
+        rate = self._facts.rate.limit_denominator(1001) or Fraction(1)
+        pixel_rate = size[0] * size[1] * min(float(rate), _FASTEST)
+        encoding = self._encoding.for_delivery(self._live, bool(scheme(self._target)), pixel_rate)
+        self._gop = Fraction(f"{encoding.gop or 0:.6f}") / self._time_base
         self._video = self._output.add_stream(encoding.codec, rate, encoding.options(self._live))
         context: Any = self._video.codec_context
         context.width, context.height = size
@@ -140,7 +190,5 @@ class Muxer:
         context.color_primaries, context.color_trc = colour.primaries, colour.transfer
         context.time_base = self._video.time_base = self._time_base
         context.thread_type = "SLICE" if self._live else "AUTO"
-        if self._live:
-            context.gop_size = max(round(_LIVE_KEYFRAME_SECONDS * rate), 1)
         if encoding.codec == X265 and encoding.container.format in _QUICKTIME:
             context.codec_tag = "hvc1"  # Apple's players open no other.

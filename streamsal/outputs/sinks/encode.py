@@ -1,7 +1,5 @@
 """The clean video, with ROI, or the clean photo. Of a reframed source, either shows the panels."""
 
-from pathlib import Path
-
 import av
 
 from streamsal.core.arrays import Raster
@@ -10,11 +8,13 @@ from streamsal.media.frame import Frame
 from streamsal.media.write.encoders import VP9
 from streamsal.media.write.planes import Composition
 from streamsal.media.write.stills import render_still
+from streamsal.outputs.destinations import Destination
 from streamsal.outputs.geometry import Geometry
 from streamsal.outputs.images import PhotoSink
 from streamsal.outputs.request import is_photo_output
+from streamsal.outputs.routes.route import VideoFormat
 from streamsal.outputs.sink import Context, Sink
-from streamsal.outputs.video import VideoFormat, VideoSink
+from streamsal.outputs.video import VideoSink
 from streamsal.results import Panel, Result
 from streamsal.roi.qpmap import panels_qp_map
 from streamsal.roi.sidedata import RoiChain
@@ -23,10 +23,8 @@ _HOLDS_ALPHA = (".png", ".webp", ".tif", ".tiff")
 
 
 class RoiVideo(VideoSink):
-    kind = "encode"
-
-    def __init__(self, target: Path | str, context: Context) -> None:
-        super().__init__(target, context)
+    def __init__(self, destination: Destination, context: Context) -> None:
+        super().__init__(destination, context)
         self._roi = RoiChain()
 
     def composition(self, geometry: Geometry, frame: Frame, result: Result) -> Composition:
@@ -41,18 +39,19 @@ class RoiVideo(VideoSink):
             Panel(view, tuple(to_fractions(place, shown.size))) for view, place in shown.parts
         ]
         offsets = panels_qp_map(result, self.context.config.roi, panels, shown.size)
+        self.note_map(offsets)
         # It takes about two of VP9's quantiser steps to cost what one of H.264's does.
         return self._roi.attach(image, 2 * offsets if form.encoding.codec == VP9 else offsets)
 
 
-def open_sink(target: Path | str, context: Context) -> Sink:
-    if not is_photo_output(context.source, target):
-        return RoiVideo(target, context)
-    path = Path(target)
+def open_sink(destination: Destination, context: Context) -> Sink:
+    if not is_photo_output(context.source, destination.target):
+        return RoiVideo(destination, context)
+    path = destination.path
 
     def render(frame: Frame, result: Result) -> Raster:
         transparent = frame.transparent if path.suffix.lower() in _HOLDS_ALPHA else None
-        shown = context.geometry("encode", frame, step=1).reframed(frame, result)
+        shown = context.geometry(destination, frame, step=1).reframed(frame, result)
         return render_still(result.image if transparent is None else transparent, shown)
 
-    return PhotoSink(path, context, render)
+    return PhotoSink(destination, context, render)

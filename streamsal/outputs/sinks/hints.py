@@ -1,12 +1,14 @@
 """ROI hints for an outside encoder."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
 from streamsal.core.arrays import Integers, QpMap
 from streamsal.core.geometry import Size
+from streamsal.media.frame import Frame
+from streamsal.outputs.destinations import Destination
+from streamsal.outputs.geometry import Geometry
 from streamsal.outputs.records import RecordSink
 from streamsal.outputs.sink import Context
 from streamsal.results import Result
@@ -17,17 +19,19 @@ _SVT_STEPS = 8  # of its quantiser index that cost about one H.264 QP
 
 
 class Hints(RecordSink):
-    """In the geometry that `ffmpeg -i` delivers: upright, and all at the first frame's size."""
+    """In the geometry that `ffmpeg -i` delivers: upright, uncropped, and all at one size."""
 
-    def __init__(self, target: Path, context: Context) -> None:
-        super().__init__(target, context)
+    def __init__(self, destination: Destination, context: Context) -> None:
+        super().__init__(destination, context)
         self._format, self._settings = _FORMATS[context.outputs.hints_format], context.config.roi
         self._size: Size | None = None
         self._count = 0
 
-    def record(self, result: Result) -> bytes:
-        self._size = self._size or result.size
+    def record(self, frame: Frame, result: Result) -> bytes:
+        if not self._size:
+            self._size = Geometry.of(frame, self.destination.scale, step=1).size
         offsets = view_qp_map(result, self._settings, (0, 0, *result.size), self._size)
+        self.note_map(offsets)
         self._count += 1
         return self._format(offsets, self._count - 1)
 

@@ -12,7 +12,7 @@ class JsonLines(RecordSink):
         result.latency_ms = frame.age_ms
         super().write(frame, result)
 
-    def record(self, result: Result) -> bytes:
+    def record(self, frame: Frame, result: Result) -> bytes:
         return json.dumps(result.to_dict()).encode() + b"\n"
 
 

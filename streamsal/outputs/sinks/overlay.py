@@ -1,7 +1,5 @@
 """The video or photo with the results drawn on it."""
 
-from pathlib import Path
-
 import av
 
 from streamsal.core.arrays import Raster
@@ -10,16 +8,16 @@ from streamsal.draw.overlay import Overlay
 from streamsal.media.frame import Frame
 from streamsal.media.write.planes import Composition
 from streamsal.media.write.stills import render_still
+from streamsal.outputs.destinations import Destination
 from streamsal.outputs.images import PhotoSink
 from streamsal.outputs.request import is_photo_output
+from streamsal.outputs.routes.route import VideoFormat
 from streamsal.outputs.sink import Context, Sink
-from streamsal.outputs.video import VideoFormat, VideoSink
+from streamsal.outputs.video import VideoSink
 from streamsal.results import Result
 
 
 class OverlayVideo(VideoSink):
-    kind = "overlay"
-
     def finished(
         self, image: av.VideoFrame, result: Result, shown: Composition, form: VideoFormat
     ) -> av.VideoFrame:
@@ -28,15 +26,15 @@ class OverlayVideo(VideoSink):
         return image
 
 
-def open_sink(target: Path | str, context: Context) -> Sink:
-    if not is_photo_output(context.source, target):
-        return OverlayVideo(target, context)
+def open_sink(destination: Destination, context: Context) -> Sink:
+    if not is_photo_output(context.source, destination.target):
+        return OverlayVideo(destination, context)
 
     def render(frame: Frame, result: Result) -> Raster:
-        shown = context.geometry("overlay", frame, step=1).whole(frame)
+        shown = context.geometry(destination, frame, step=1).whole(frame)
         image = render_still(result.image, shown)
         overlay = Overlay(Canvas([image]), result, shown.parts[0][0])
         overlay.draw(context.outputs.views, context.config.roi)
         return image
 
-    return PhotoSink(Path(target), context, render)
+    return PhotoSink(destination, context, render)
