@@ -7,11 +7,11 @@ import av
 import numpy as np
 import pytest
 from footage import DEMO, TRUTH, demo_images, psnr, read_images, write_video
-from programs import need
+from programs import ffmpeg, need
 
 import streamsal
 from streamsal import Config, Outputs, UsageError
-from streamsal.media.write.encoders import Encoding
+from streamsal.outputs.sinks.hints import _svt_av1
 
 PLAIN = Config().with_values({"roi.strength": 0})
 
@@ -32,12 +32,12 @@ def quantisers(path):
 
 
 @pytest.mark.parametrize(("preset", "layout"), [("veryfast", "yuv420p"), ("ultrafast", "yuv420p")])
-def test_x264_quantisers_follow_a_moving_subject(preset, layout, monkeypatch):
-    options = Encoding.options
-    monkeypatch.setattr(Encoding, "options", lambda *a, **k: options(*a, **k) | {"g": "20"})
+def test_x264_quantisers_follow_a_moving_subject(preset, layout):
     source = write_video("in.mp4", demo_images()[:90], layout=layout)
     for name, config in ("roi.mp4", None), ("plain.mp4", PLAIN):
-        streamsal.process(source, config, Outputs(encode=name, encoder_preset=preset, crf=16))
+        streamsal.process(
+            source, config, Outputs(encode=name, encoder_preset=preset, crf=16, gop=0.8)
+        )
     with_roi, plain = quantisers("roi.mp4"), quantisers("plain.mp4")
     assert len(with_roi) >= 4
     for n in with_roi:
@@ -81,6 +81,24 @@ def test_svt_av1_takes_our_file():
     assert subject_psnr("roi.ivf", 100) >= subject_psnr("plain.ivf", 100) - 0.5
 
 
+def test_svt_av1_gets_few_values_never_all_negative_and_spares_a_line_of_text():
+    def values(offsets):
+        return [int(word) for word in _svt_av1(np.int8(offsets), 0).split()[1:]]
+
+    assert len(set(values(np.random.default_rng(0).integers(-2, 4, (45, 80)) * 2))) <= 6
+    assert values([[-4] * 4 + [-2] * 4] * 4) == [-8, 0]
+    assert values([[0] * 5 + [6] * 3] + [[6] * 8] * 3) == [0, 48]
+
+
+def test_svt_av1_takes_hints_at_another_size_and_start(clip):
+    need("SvtAv1EncApp")
+    streamsal.process(clip, outputs=Outputs(hints="roi.txt", size="180p"), start=0.6)
+    ffmpeg(f"-ss 0.6 -i {clip} -vf scale=-2:180", "in.y4m")
+    encode = ["SvtAv1EncApp", "-i", "in.y4m", "--roi-map-file", "roi.txt", "-b", "roi.ivf"]
+    subprocess.run(encode, check=True, capture_output=True)
+    assert len(read_images("roi.ivf")) == len(np.loadtxt("roi.txt")) == 10
+
+
 def test_hint_formats_hold_the_one_map(clip, clip_results):
     for layout in ("qpmap", "kvazaar", "svt-av1"):
         streamsal.process(clip, outputs=Outputs(hints=layout, hints_format=layout))
@@ -88,7 +106,8 @@ def test_hint_formats_hold_the_one_map(clip, clip_results):
     assert (blocks == [streamsal.qp_map(result) for result in clip_results]).all()
     kvazaar, svt = np.loadtxt("kvazaar", int), np.loadtxt("svt-av1", int)
     assert (kvazaar[:, :2] == (10, 6)).all() and svt[:, 0].tolist() == list(range(25))
-    assert (kvazaar[:, 2 + 2 * 10 + 3] == blocks[:, 8:12, 12:16].min(axis=(1, 2))).all()
+    means = blocks[:, :20].reshape(25, 5, 4, 10, 4).mean(axis=(2, 4)).reshape(25, -1)
+    assert (kvazaar[:, 2:52] <= means + 1).all() and np.abs(kvazaar[:, 2:52] - means).mean() < 1
     assert ((svt[:, 1:] > 0) == (kvazaar[:, 2:] > 0)).all()
 
 

@@ -15,7 +15,9 @@ from streamsal.results import Result
 from streamsal.roi.qpmap import view_qp_map
 
 _SUPERBLOCK = 4  # macroblocks along its side
-_SVT_STEPS = 8  # of its quantiser index that cost about one H.264 QP
+_SPARING = 0.25  # The share of a superblock that a line of text, one macroblock tall, fills.
+# Steps of SVT-AV1's quantiser index for one H.264 QP. Each step down costs more than one up saves.
+_SVT_UP, _SVT_DOWN = 8, 4
 
 
 class Hints(RecordSink):
@@ -37,7 +39,9 @@ class Hints(RecordSink):
 
 
 def _svt_av1(offsets: QpMap, number: int) -> bytes:
-    return _line(number, *(_by_superblock(offsets).ravel() * _SVT_STEPS).tolist())
+    blocks = _by_superblock(offsets).ravel()
+    blocks -= min(blocks.max(), 0)  # A map that is all negative can make an undecodable stream.
+    return _line(number, *(blocks * np.where(blocks < 0, _SVT_DOWN, _SVT_UP)).tolist())
 
 
 def _kvazaar(offsets: QpMap, number: int) -> bytes:
@@ -50,10 +54,15 @@ def _line(*numbers: int) -> bytes:
 
 
 def _by_superblock(offsets: QpMap) -> Integers:
-    """A 64×64 block is spared as much as its most spared macroblock."""
-    for axis in (0, 1):
-        offsets = np.minimum.reduceat(offsets, range(0, offsets.shape[axis], _SUPERBLOCK), axis)
-    return offsets.astype(int)
+    """The map's own level that is nearest to the mean of each 64×64 block, so there are no more
+    than SVT-AV1's eight. A block gives up nothing if much of it is protected."""
+    blocks = np.stack([offsets, offsets <= 0, np.ones_like(offsets)]).astype(int)
+    for axis in (1, 2):
+        blocks = np.add.reduceat(blocks, range(0, blocks.shape[axis], _SUPERBLOCK), axis)
+    mean, protected = blocks[:2] / blocks[2]
+    levels = np.unique(offsets).astype(int)
+    nearest = levels[np.abs(mean[..., None] - levels).argmin(axis=-1)]
+    return np.where(protected >= _SPARING, np.minimum(nearest, 0), nearest)
 
 
 _FORMATS: dict[str, Callable[[QpMap, int], bytes]] = {
