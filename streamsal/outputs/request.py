@@ -14,7 +14,7 @@ from streamsal.errors import UsageError
 from streamsal.media.addresses import MISTYPED, has_broken_scheme, scheme, shown
 from streamsal.media.read.request import Target, has_photo_suffix, path_of, stem_of
 from streamsal.media.write.encoders import LIVE_GOP, Encoding, choose_encoding
-from streamsal.media.write.tuning import check_options, parse_options
+from streamsal.media.write.tuning import LOWEST_RATE, check_options, check_rates, parse_options
 from streamsal.outputs.destinations import (
     HEIGHT,
     TIME,
@@ -23,7 +23,7 @@ from streamsal.outputs.destinations import (
     is_playlist,
     unguarded,
 )
-from streamsal.outputs.sizes import SAME_SHAPE, Scale, parse_reframe, parse_sizes, rate_share
+from streamsal.outputs.sizes import Scale, check_ladder, parse_reframe, parse_sizes, rate_share
 
 if TYPE_CHECKING:
     from streamsal.preview.server import Preview
@@ -34,7 +34,6 @@ LAYOUTS = ("auto", "crop", "fit", "stack")
 HINT_FORMATS = ("svt-av1", "kvazaar", "qpmap")
 WRITABLE_PHOTOS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 PLACEHOLDER = re.compile(r"\{(?:stem|path|height|time)\}")
-LOWEST_RATE = 1000  # bits a second
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
@@ -133,8 +132,9 @@ class Outputs:
             self._check_placeholders(kind, target)
         if list(self.targets().values()).count("-") > 1:
             raise UsageError("only one output can go to standard output")
-        self._check_sizes()
-        self._check_rates()
+        check_ladder([] if self.size is None else parse_sizes(self.size), self.aspect)
+        check_rates(self.bitrate, self.maxrate, self.gop, self.segment)
+        parse_options(self.encoder_option)
 
     @property
     def views(self) -> list[str]:
@@ -212,28 +212,6 @@ class Outputs:
         encoding = replace(encoding, maxrate=maxrate, gop=gop, extra=extra)
         check_options(encoding)
         return encoding
-
-    def _check_rates(self) -> None:
-        for rate in self.bitrate, self.maxrate:
-            if rate is not None and not LOWEST_RATE <= rate <= 1e9:
-                raise UsageError(f"a bitrate is from 1k to 1000M bits a second, not {rate}")
-        if self.bitrate and self.maxrate and self.maxrate < self.bitrate:
-            raise UsageError("--maxrate is a ceiling, and cannot be below --bitrate")
-        for name, seconds, least in ("gop", self.gop, 0.001), ("segment", self.segment, 1):
-            if seconds is not None and not least <= seconds <= 1e6:
-                raise UsageError(f"{name} is from {least} to 1000000 seconds, not {seconds:g}")
-        parse_options(self.encoder_option)
-
-    def _check_sizes(self) -> None:
-        aspect, scales = self.aspect, [] if self.size is None else parse_sizes(self.size)
-        if len({scale.height for scale in scales}) < len(scales):
-            raise UsageError(f"two of the sizes have the same {HEIGHT}")
-        for scale in scales if aspect else ():
-            if aspect and scale.width and abs(scale.width / scale.height / aspect - 1) > SAME_SHAPE:
-                raise UsageError(
-                    f"size {scale} is not the shape of reframe {self.reframe}; "
-                    f"{scale.shorter}p would set the shorter side"
-                )
 
     def _check_placeholders(self, kind: str, target: Path | str) -> None:
         name, scales = unguarded(shown(target)), self.scales(kind)

@@ -48,6 +48,18 @@ class Scale:
         return size
 
 
+def check_ladder(scales: Sequence[Scale], aspect: Fraction | None) -> None:
+    """`aspect` is that of any reframe."""
+    if len({scale.height for scale in scales}) < len(scales):
+        raise UsageError("two of the sizes have the same {height}")
+    for scale in scales:
+        if aspect and scale.width and abs(scale.width / scale.height / aspect - 1) > SAME_SHAPE:
+            raise UsageError(
+                f"size {scale} is not the shape of the reframe; "
+                f"{scale.shorter}p would set the shorter side"
+            )
+
+
 def rate_share(rung: Scale | None, ladder: Sequence[Scale | None]) -> float:
     """Of the bitrate of the largest size. Fewer pixels need more bits each."""
     return (rung.shorter / max(each.shorter for each in ladder if each)) ** 1.5 if rung else 1.0

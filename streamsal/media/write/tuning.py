@@ -1,4 +1,4 @@
-"""A user's own encoder options, and the checks that they work and leave ROI on."""
+"""A user's rates and encoder options, and the checks that they work and leave ROI on."""
 
 import re
 import warnings
@@ -10,6 +10,7 @@ from typing import Any
 from streamsal.errors import UsageError
 from streamsal.media.write.encoders import VP9, VP9_REALTIME, X265, Encoding, Options
 
+LOWEST_RATE = 1000  # bits a second
 _NESTED = ("x264-params", "x264opts", "x265-params")
 _OURS = {"preset": "--encoder-preset", "crf": "--crf", "b": "--bitrate", "maxrate": "--maxrate"}
 _OFF = r"0*\.?0*|none|false"
@@ -31,6 +32,19 @@ _IGNORING_BY_CODEC = {
     | dict.fromkeys(("deadline", "quality"), "(?!(realtime|1)$).*")
     | dict.fromkeys(("cpu-used", "speed"), f"-.*|[0-{VP9_REALTIME - 1}]"),
 }
+
+
+def check_rates(
+    bitrate: int | None, maxrate: int | None, gop: float | None, segment: float | None
+) -> None:
+    for rate in bitrate, maxrate:
+        if rate is not None and not LOWEST_RATE <= rate <= 1e9:
+            raise UsageError(f"a bitrate is from 1k to 1000M bits a second, not {rate}")
+    if bitrate and maxrate and maxrate < bitrate:
+        raise UsageError("--maxrate is a ceiling, and cannot be below --bitrate")
+    for name, seconds, least in ("gop", gop, 0.001), ("segment", segment, 1):
+        if seconds is not None and not least <= seconds <= 1e6:
+            raise UsageError(f"{name} is from {least} to 1000000 seconds, not {seconds:g}")
 
 
 def parse_options(given: Mapping[str, object] | Sequence[str] | str) -> Options:

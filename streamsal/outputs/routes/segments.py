@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -58,12 +59,11 @@ class Segments(Route):
 
     def close(self) -> None:
         rest = self._early + self._context.facts.last_packets
-        try:
+        with ExitStack() as closing:  # Each is closed even if the disk has filled under another.
+            closing.callback(super().close)
+            for _ in self._ending:
+                closing.callback(self._end_oldest)
             self._facts.last_packets = self._hand_back(rest)
-            while self._ending:
-                self._end_oldest()
-        finally:
-            super().close()
 
     def finish(self, whole: bool) -> None:
         self._files.finish(whole)
