@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 
 import aiohttp
 from programs import eventually
@@ -30,8 +31,9 @@ class Client:
         self._runner.run(self.socket.send_str(text))
 
     def receive(self, kind):
+        deadline = time.monotonic() + 40
         while (message := self._runner.run(self.socket.receive(40))).type.name != kind:
-            assert not self.socket.closed
+            assert not self.socket.closed and time.monotonic() < deadline
         return message.json() if kind == "TEXT" else message.data
 
     def refusal(self, message):

@@ -231,6 +231,7 @@ def test_on_a_terminal_a_file_plays_again_for_a_late_viewer(terminal):
         running(clip, "--preview", 0, "--quiet", stderr=device),
         Client(read_until(screen, "\n").split()[1]) as client,
     ):
+        eventually(lambda: client.receive("TEXT")["sources"])
         for number in range(9):  # one more than it has
             client.send(SHOW)
             client.receive("BINARY")
