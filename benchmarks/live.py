@@ -18,6 +18,8 @@ from footage import demo_images, read_lines, write_video
 from programs import RtspServer, eventually, has_lines, preview_address, run, running, with_camera
 from viewers import Client
 
+import streamsal
+
 CLIP = "clips/man_and_dog_720p_audio_cuts.mp4"
 CYCLE_SECONDS = 30
 
@@ -51,6 +53,10 @@ def dropped(*runs, since=0):
     return f"{max(1 - len(n) / (n[-1] + 1 - (n[0] if since else 0)) for n in numbers):.1%}"
 
 
+def percentiles(latencies):
+    return [f"{figure:.1f}" for figure in np.percentile(latencies, [50, 95])]
+
+
 def latency(given):
     """From the camera's own time of capture."""
     camera = with_camera(given.data / CLIP, "1280x720")
@@ -63,8 +69,15 @@ def latency(given):
     for name, more in {"JSON Lines": (), "JSON Lines, beside an encoder too slow": slow}.items():
         run(*recording, *more, before=camera)
         lines = read_lines("out.jsonl")
-        figures = np.percentile([line["latency_ms"] for line in lines], [50, 95])
-        row(name, dropped(lines), *(f"{figure:.1f}" for figure in figures))
+        row(name, dropped(lines), *percentiles([line["latency_ms"] for line in lines]))
+    # Only Python is told when an encoded frame was written, so here a file stands for the camera.
+    outputs = streamsal.Outputs(encode="recording.mkv")
+    playing = {"outputs": outputs, "live": True, "duration": given.seconds}
+    with streamsal.stream(given.data / CLIP, **playing) as results:
+        ages = [age for _ in results if (age := results.stats.outputs[0].latency_ms)]
+    stats = results.stats
+    lost = (stats.dropped + stats.outputs[0].dropped) / (stats.frames + stats.dropped)
+    row("an H.264 recording", f"{lost:.1%}", *percentiles(ages))
 
 
 def cameras(given):
@@ -92,10 +105,10 @@ def cameras(given):
                     samples.append((usage.cpu_percent(1) / 100, usage.memory_info().rss))
                 assert process.returncode == 0, process.stderr.read()
             runs = [read_lines(path) for path in Path("four").glob("*.jsonl")]
-            p95 = np.percentile([line["latency_ms"] for lines in runs for line in lines], 95)
+            _, p95 = percentiles([line["latency_ms"] for lines in runs for line in lines])
             cores, memory = np.median(samples, axis=0)
             drops = dropped(*runs), dropped(*runs, since=3)
-            row(name, *drops, f"{p95:.1f}", f"{cores:.2f}", round(memory / 2**20))
+            row(name, *drops, p95, f"{cores:.2f}", round(memory / 2**20))
 
 
 def soak(given):
@@ -103,7 +116,7 @@ def soak(given):
     first; the server that we publish to is killed; and a viewer and a stalled one come and go."""
     clip = write_video("clip.mp4", demo_images(), audio=["aac"], options={"g": "25", "crf": "26"})
     os.mkdir("receiver")
-    heading("Second", "Frames", "Segments", "Publications", "Memory, MB", "Threads", "Descriptors")
+    heading("Second", "Frames", "Segments", "Publishing", "Memory, MB", "Threads", "Descriptors")
     with RtspServer(Path.cwd()) as server, RtspServer(Path.cwd() / "receiver") as receiver:
         publisher = server.publish(clip, "open")
         outputs = ["--jsonl", "soak.jsonl", "--encode", "soak/{time}.mkv", "--segment", 10]
@@ -124,11 +137,11 @@ def soak(given):
                     time.sleep(5)
                     receiver.kill()
                     time.sleep(3)
-                    receiver.start()
+                    receiver.__enter__()
                     time.sleep(max(start + cycle * CYCLE_SECONDS - time.monotonic(), 0))
                     done = len(read_lines("soak.jsonl")), len(os.listdir("soak"))
                     held = usage.memory_info().rss // 2**20, usage.num_threads(), usage.num_fds()
-                    row(cycle * CYCLE_SECONDS, *done, receiver.publications(), *held)
+                    row(cycle * CYCLE_SECONDS, *done, bool(receiver.publications()), *held)
 
 
 if __name__ == "__main__":

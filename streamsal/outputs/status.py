@@ -13,6 +13,7 @@ class OutputStats:
     bitrate: float | None = None  # of a video: bits a second, on average, with its sound
     protected: float | None = None  # with ROI: the mean share of the picture that gave up nothing
     dropped: int = 0  # frames that this output alone missed
+    latency_ms: float | None = None  # from a live source's capture until its last frame was written
     error: str | None = None  # why it has failed or is reconnecting
 
     def summary(self) -> str:

@@ -32,6 +32,7 @@ class Writer:
         if self._ended:
             return
         self._attempt(self._sink.write, frame, result)
+        self.stats.latency_ms = frame.age_ms
         if self.failure:
             self.finish(whole=False)
         elif self.stats.state == "starting":

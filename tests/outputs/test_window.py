@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import subprocess
 import time
 
@@ -78,6 +79,12 @@ def test_a_click_chooses_the_subject(display):
         middle = str((left + right) // 2), str((top + bottom) // 2)
         xdotool("mousemove", "--window", window, *middle, "click", "1")
         eventually(lambda: read_lines("out.jsonl")[-1]["objects"][0]["box"][0] > left - 20)
+
+
+def test_a_live_source_reports_its_latency_to_the_window(display, clip):
+    done = run(clip, "--live", "--show")
+    median, p95 = re.search(r"window: median (\S+) ms, p95 (\S+) ms", done.stderr).groups()
+    assert 0 < float(median) <= float(p95)
 
 
 def test_with_no_output_named_a_window_plays(display):

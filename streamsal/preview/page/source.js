@@ -17,11 +17,12 @@ function scaled(value, unit) {
   return `${Number((value / 1000 ** step).toPrecision(3))} ${["", "k", "M", "G", "T"][step]}${unit}`;
 }
 
-function outputRow({ name, state, bytes, bitrate, dropped, error }) {
+function outputRow({ name, state, bytes, bitrate, latency_ms, dropped, error }) {
   const row = made("output");
   row.querySelector(".name").textContent = name;
   setState(row.querySelector(".state"), state);
   const facts = [bytes && scaled(bytes, "B"), bitrate && scaled(bitrate, "bit/s")];
+  facts.push(state === "writing" && latency_ms && `${Math.round(latency_ms)} ms`);
   facts.push(dropped && `${dropped} dropped`, error);
   row.querySelector("small").textContent = facts.filter(Boolean).join(" · ");
   return row;
