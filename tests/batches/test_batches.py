@@ -9,7 +9,7 @@ import cv2
 import psutil
 import pytest
 from distributed import LocalCluster
-from footage import DEMO, demo_images, read_lines
+from footage import DEMO, TRUTH, demo_images, read_lines
 from PIL import Image
 from pillow_heif import register_heif_opener
 from programs import eventually, has_lines, printed, run, running
@@ -137,7 +137,7 @@ def test_an_interrupted_batch_resumes():
         assert process.wait(20) == 143
     assert sorted(os.listdir("out")) == ["0.jsonl", "1.partial.jsonl"]
     assert "2 sources done, 0 failed, 1 skipped" in run(*arguments, "--skip-existing").stderr
-    assert [len(read_lines(f"out/{n}.jsonl")) for n in range(3)] == [200] * 3
+    assert [len(read_lines(f"out/{n}.jsonl")) for n in range(3)] == [len(TRUTH)] * 3
 
 
 def kill_readers(name, parent):
@@ -158,7 +158,7 @@ def test_a_file_that_kills_its_process_fails_alone():
             kill_readers("in/1.mp4", process.pid)
             time.sleep(0.02)
         assert process.returncode == 1 and "its process died" in process.stderr.read()
-    assert len(read_lines("out/0.jsonl")) == len(read_lines("out/2.jsonl")) == 200
+    assert len(read_lines("out/0.jsonl")) == len(read_lines("out/2.jsonl")) == len(TRUTH)
 
 
 def test_a_cluster_outlives_a_worker_killed_in_mid_job():

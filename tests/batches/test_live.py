@@ -10,7 +10,17 @@ from pathlib import Path
 import pytest
 from distributed import LocalCluster
 from footage import demo_images, read_lines
-from programs import eventually, ffmpeg, has_lines, mjpeg_camera, running, web_server
+from programs import (
+    eventually,
+    ffmpeg,
+    has_lines,
+    mjpeg_camera,
+    printed,
+    run,
+    running,
+    web_server,
+    with_camera,
+)
 
 import streamsal
 from streamsal import Outputs
@@ -78,6 +88,13 @@ def test_a_silent_source_holds_up_neither_the_lines_of_others_nor_the_end(camera
             process.stdout.close()
             assert process.wait(30) == 141
     assert seen == {f"http://{camera}/… #1", f"http://{camera}/… #2"}
+
+
+def test_a_missing_camera_fails_alone(clip):
+    done = run("--camera", 0, "--camera", 7, "--duration", 0.5, before=with_camera(clip))
+    assert done.returncode == 1 and "camera 7 failed" in done.stderr
+    assert {line["source"] for line in printed(done)} == {"camera 0"}
+    assert "--preview" in done.stderr
 
 
 def test_files_on_the_web_still_take_turns(own_clip, camera):

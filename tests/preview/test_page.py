@@ -1,6 +1,7 @@
 """The page, in headless Chromium."""
 
 import shlex
+import signal
 import tomllib
 from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
@@ -156,6 +157,21 @@ def test_every_source_is_shown_and_names_stay_text(visit):
             process.terminate()
             expect(page.locator("#banner")).to_have_text("The run has ended.")
             assert process.communicate()[0] == ""
+
+
+def test_a_frozen_server_is_noticed_and_the_page_recovers(visit):
+    with (
+        web_server(mjpeg_camera(demo_images()[:5])) as host,
+        running(f"http://{host}/", "--preview", 0) as process,
+    ):
+        page = visit(preview_address(process))
+        process.send_signal(signal.SIGSTOP)
+        expect(page.locator("#banner")).to_contain_text("does not answer")
+        canvas = page.locator("canvas")
+        frozen = canvas.evaluate("c => c.toDataURL()")
+        process.send_signal(signal.SIGCONT)
+        expect(page.locator("#banner")).to_be_hidden()
+        eventually(lambda: canvas.evaluate("c => c.toDataURL()") != frozen)
 
 
 def test_another_sites_page_gets_nothing_even_with_the_token(browser, two_fish):

@@ -105,6 +105,13 @@ def test_viewers_and_messages_are_limited(preview):
     eventually(lambda: preview.viewers == 0)
 
 
+def test_a_viewer_that_stops_answering_loses_its_place(preview, monkeypatch):
+    monkeypatch.setattr(server, "_HEARTBEAT", 0.2)
+    with Client(preview.address) as client:
+        client.receive("TEXT")
+        eventually(lambda: preview.viewers == 0)
+
+
 def test_idle_connections_make_way(preview):
     place = "127.0.0.1", urlsplit(preview.address).port
     with Client(preview.address) as client, ExitStack() as stack:

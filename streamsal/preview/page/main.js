@@ -4,6 +4,8 @@ import { Source } from "./source.js";
 const GOING_AWAY = 1001;
 const HEADER_BYTES = 12;
 const RETRY_MS = 2000;
+const SILENCE_MS = 5000; // The server speaks twice a second.
+const NO_ANSWER = "streamsal does not answer.";
 const KEYS = { b: "box", m: "mask", h: "heat", g: "gaze", f: "faces", t: "text", r: "regions", o: "roi" };
 
 const [banner, toast] = ["banner", "toast"].map((id) => document.getElementById(id));
@@ -55,7 +57,17 @@ function update({ sources: described, clock, refusal }) {
   }
 }
 
+// A lost network closes no socket, and an old picture must not pass for a live one.
+function expectNews() {
+  clearTimeout(retry);
+  retry = setTimeout(() => {
+    announce(`${NO_ANSWER} Trying again…`);
+    connect();
+  }, SILENCE_MS);
+}
+
 function receive({ data }) {
+  expectNews();
   if (typeof data === "string") return update(JSON.parse(data));
   const header = new DataView(data);
   const jpeg = new Blob([data.slice(HEADER_BYTES)], { type: "image/jpeg" });
@@ -76,11 +88,15 @@ function connect() {
   if (document.hidden || ended) return;
   socket = new WebSocket(new URL("socket", location.href).href.replace(/^http/, "ws"));
   socket.binaryType = "arraybuffer";
-  socket.onopen = askAll;
+  socket.onopen = () => {
+    expectNews();
+    askAll();
+  };
   socket.onmessage = receive;
   socket.onclose = ({ code, reason }) => {
     ended = code === GOING_AWAY;
-    announce(ended ? "The run has ended." : `${reason || "streamsal does not answer."} Trying again…`);
+    announce(ended ? "The run has ended." : `${reason || NO_ANSWER} Trying again…`);
+    clearTimeout(retry);
     retry = setTimeout(connect, RETRY_MS);
   };
 }
