@@ -2,7 +2,9 @@
 
 import subprocess
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -13,19 +15,35 @@ from opencv_peer import outline
 
 from streamsal import Config
 from streamsal.analysis.detector import warm_up
+from streamsal.analysis.methods import learned
 
 FOLDS = 5
-# Each stage, the cues that go with it, and the settings that turn it off.
+# Each stage, the cues that go with it, the settings that turn it off, and whether objects grow.
+PAPERS_OFF = ("bayes", "contrast", "regions"), {"bayes.enabled": False}
 STAGES = {
-    "nothing": ((), {}),
-    "second look": (("second_look",), {"prior.second_looks": 0}),
-    "leftover motion": (("motion", "stillness"), {}),
-    "windowed Bayes": (("bayes",), {"bayes.enabled": False}),
-    "memory of earlier keyframes": (("memory",), {}),
-    "contrast": (("contrast",), {}),
-    "Liang's region saliency": (("regions",), {}),
-    "growing": ((), {"regions.grow": False}),
+    "nothing": ((), {}, True),
+    "second look": (("second_look",), {"prior.second_looks": 0}, True),
+    "leftover motion": (("motion", "stillness"), {}, True),
+    "windowed Bayes": (("bayes",), {"bayes.enabled": False}, True),
+    "memory of earlier keyframes": (("memory",), {}, True),
+    "contrast": (("contrast",), {}, True),
+    "Liang's region saliency": (("regions",), {}, True),
+    "growing (connected components instead)": ((), {}, False),
+    "both papers": (*PAPERS_OFF, False),
 }
+
+
+def components(graph, saliency, most, _):
+    """The strongest simple alternative to growing: each connected salient area is an object."""
+    count, labels = cv2.connectedComponents(np.uint8(graph.labels > 0))
+    owners = np.rint(graph.means(labels))
+    found = [owners == label for label in range(1, count)]
+    return sorted(found, key=lambda members: -(graph.areas * saliency)[members].sum())[:most]
+
+
+def ablated_score(video, config, grows):
+    with nullcontext() if grows else patch.object(learned, "salient_objects", components):
+        return our_video_score(video, config)
 
 
 def blob(shape):
@@ -90,13 +108,13 @@ def ablation(given):
     rows = in_parallel(video_rows, [(video, default) for video in videos])
     stills = still_rows(given.data, default, photo=False)
     heading("Without", "J", "Box IoU", "CPU ms a frame")
-    for stage, (dropped, settings) in STAGES.items():
+    for stage, (dropped, settings, grows) in STAGES.items():
         cues, runs = [cue for cue in CUES if cue not in dropped], []
         for fold in range(FOLDS):
             weights = fit_video([r for n, r in enumerate(rows) if n % FOLDS != fold], stills, cues)
             config = default.with_values({"fusion": weights} | settings)
-            runs += [(video, config) for video in videos[fold::FOLDS]]
-        row(stage, *np.mean(in_parallel(our_video_score, runs), axis=0))
+            runs += [(video, config, grows) for video in videos[fold::FOLDS]]
+        row(stage, *np.mean(in_parallel(ablated_score, runs), axis=0))
 
 
 if __name__ == "__main__":

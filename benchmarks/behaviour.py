@@ -1,10 +1,12 @@
 """Steadiness, empty scenes, counting, entrances, cuts, and what the score is worth."""
 
+from collections import Counter
+
 import cv2
 import numpy as np
 from common import box_of, davis_masks, davis_videos, duts_check, heading, in_parallel, options, row
-from examples import load
 from footage import noisy
+from photos import load
 
 import streamsal
 from streamsal.analysis.detector import warm_up
@@ -77,7 +79,7 @@ def crossing(scene, subjects):
 def people(data):
     """A person is where the frame differs much from the empty room, which needs no labels."""
     results = streamsal.stream(data / "clips/static_camera_people_139s.mp4")
-    room, visits, on_wall, present = None, [], 0, False
+    room, visits, strays, present = None, [], Counter(), False
     table = np.zeros((432, 768), bool)
     table[55:345, 370:530] = True  # model-labelled
     for result in results:
@@ -93,15 +95,14 @@ def people(data):
             visits[-1].append(max(held, default=0) > 0.5)
 
         for found in result.objects:
-            on_wall += (
-                inside(changed, found.box).mean() < 0.02 and inside(table, found.box).mean() < 0.7
-            )
+            if inside(changed, found.box).mean() < 0.02:
+                strays["table" if inside(table, found.box).mean() > 0.7 else "elsewhere"] += 1
     delays = [
         visit.index(True) / 10 if True in visit else np.inf for visit in visits if len(visit) > 10
     ]
     row("people: visits; longest wait for a box, s", f"{len(delays)}; {max(delays)}")
     row("people: frames with the person as main subject", np.mean(np.concatenate(visits)))
-    row("people: boxes on neither a person nor the table", on_wall)
+    row("people: boxes on the table; on anything else", "{table}; {elsewhere}".format_map(strays))
 
 
 def scores_and_overlaps(video):
@@ -121,9 +122,8 @@ if __name__ == "__main__":
     scenes = empty_scenes(data)
     for name, scene in scenes.items():
         row(f"{name}: frames with no object", share_without_object(scene))
-    photos = [
-        p for p in load(data / "duts-train", held_out=True) if cv2.connectedComponents(p[1])[0] == 2
-    ]
+    held_out = load(data / "duts-train", held_out=True)
+    photos = [(p.image, p.mask) for p in held_out if cv2.connectedComponents(p.mask)[0] == 2]
     backdrops = [scenes[name] for name in ("wall", "floor", "road")]
     runs = [(backdrops[n % 3], photos[2 * n : 2 * n + 1 + n % 2]) for n in range(18)]
     counts = np.concatenate(in_parallel(crossing, runs))

@@ -21,9 +21,7 @@ cv2.setNumThreads(1)
 def options(description, parts=(), **numbers):
     """`numbers` are further options, with their defaults."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument(
-        "data", type=Path, help="holds duts-train, duts-check, davis-train and clips"
-    )
+    parser.add_argument("data", type=Path, help="laid out as docs/benchmarks.md says")
     parser.add_argument(
         "--contrib", help="a Python with opencv-contrib-python, for OpenCV's methods"
     )

@@ -52,8 +52,8 @@ class Prior:
     frame_size: int = setting(288, "The same for the built-in one, on a whole frame", 32, 2048)
     photo_size: int = setting(224, "The same for either, to find a photo's subjects", 32, 2048)
     second_looks: int = setting(2, "Subjects given a closer look on each keyframe", 0, 16)
-    second_look_size: int = setting(160, "Input side for that look, in video", 32, 2048)
-    drift: float = setting(9.0, "Lab error along outlines that calls for an early look", 0, 1000)
+    second_look_size: int = setting(176, "Input side for that look, in video", 32, 2048)
+    drift: float = setting(8.0, "Lab error along outlines that calls for an early look", 0, 1000)
     mean: tuple[float, ...] = setting((0.485, 0.456, 0.406), "Taken from RGB in 0–1", -255, 255)
     std: tuple[float, ...] = setting((0.229, 0.224, 0.225), "Then divides it", 0.001, 255)
 
@@ -80,17 +80,18 @@ class Regions:
 
 @dataclass(frozen=True)
 class Fusion:
-    """Log-odds weights of the cues. `training/fit_fusion.py` fits them."""
+    """Log-odds weights of the cues. `training/fit_fusion.py` fits them frame by frame, which
+    overrates memory, so some of its weight is moved to the second look."""
 
-    bias: float = weight(-1.24, "a constant")
-    network: float = weight(0.08, "the network's view of the whole frame")
-    second_look: float = weight(0.57, "its view around each subject")
-    memory: float = weight(0.32, "its views on earlier keyframes")
-    regions: float = weight(0.88, "Liang's region saliency")
-    motion: float = weight(2.25, "leftover motion")
-    stillness: float = weight(-3.17, "standing still while the subjects move")
-    contrast: float = weight(0.31, "Park and Yu's contrast")
-    bayes: float = weight(0.91, "windowed Bayesian saliency")
+    bias: float = weight(-1.2, "a constant")
+    network: float = weight(0.22, "the network's view of the whole frame")
+    second_look: float = weight(0.8, "its view around each subject")
+    memory: float = weight(0.15, "its views on earlier keyframes")
+    regions: float = weight(0.51, "Liang's region saliency")
+    motion: float = weight(2.66, "leftover motion")
+    stillness: float = weight(-2.73, "standing still while the subjects move")
+    contrast: float = weight(0.52, "Park and Yu's contrast")
+    bayes: float = weight(0.75, "windowed Bayesian saliency")
     people: float = weight(4.0, "the head and chest below a face")
     chosen: float = weight(6.0, "the subject that the user follows")
 
@@ -100,7 +101,7 @@ class Objects:
     max_count: int = setting(3, "Most objects in a frame", 1, 64)
     min_score: float = setting(0.8, "Score that a new object needs")
     min_area: float = setting(0.001, "Smallest object, as a share of the frame")
-    min_face_score: float = setting(0.45, "Score that a new face needs", 0.2, 1)
+    min_face_score: float = setting(0.47, "Score that a new face needs", 0.3, 1)
     min_text_score: float = setting(0.55, "Score that a new line of text needs", 0.3, 1)
     min_contrast: float = setting(8.0, "Lab contrast needed without the network", 0, 200)
     contrast_share: float = setting(0.4, "And this share of the best region's contrast")
@@ -148,15 +149,15 @@ class Config:
     regions: Regions = Regions()
     fusion: Fusion = Fusion()
     photo_fusion: Fusion = Fusion(
-        bias=-1.86,
-        network=0.6,
-        second_look=0.37,
+        bias=-1.32,
+        network=0.51,
+        second_look=0.51,
         memory=0.0,
-        regions=0.27,
+        regions=0.0,
         motion=0.0,
         stillness=0.0,
-        contrast=0.63,
-        bayes=0.65,
+        contrast=0.24,
+        bayes=0.61,
     )
     objects: Objects = Objects()
     focus: Focus = Focus()

@@ -5,7 +5,7 @@ Boxes are left, top, right and bottom in pixels of the upright frame; the last t
 
 import weakref
 from collections.abc import Callable
-from dataclasses import InitVar, dataclass, field
+from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeAlias
 
@@ -62,6 +62,10 @@ class SalientObject:
         result = own["_result"] and own["_result"]()
         return result.mask_of(self) if result else own["_outline"].mask()
 
+    def later(self, still: float) -> "SalientObject":
+        """The same object in a later frame."""
+        return replace(self, still=still, outline=vars(self)["_outline"])
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_result": None}
 
@@ -92,6 +96,7 @@ class Maps:
     """The small maps behind a result. They cover `active`: the frame less any black bars."""
 
     active: FractionalBox
+    lit: Box  # the same in pixels, without the sliver of each bar that the grid leaves
     thumbnail: BgrImage
     saliency: Map  # 0 to 1
     owners: Labels  # the id of the object at each cell, or 0

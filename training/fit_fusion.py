@@ -11,8 +11,8 @@ import sys
 from pathlib import Path
 
 import cv2
-import examples
 import numpy as np
+from examples import Examples
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -20,7 +20,8 @@ from streamsal import Config, Detector
 from streamsal.core.geometry import inside, size_of, to_pixels
 from streamsal.media.read.media import Media
 
-CUES = list(vars(Config().fusion))
+# The other two act on faces and on the user's choice, of which these labels say nothing.
+CUES = [name for name in vars(Config().fusion) if name not in ("people", "chosen")]
 PIXELS = 400  # sampled from each frame
 STILL_SHARE = 0.25  # of the weight in the video fit
 ENTROPY = 0.05
@@ -56,8 +57,8 @@ def video_rows(video, config):
 
 
 def still_rows(data, config, photo):
-    photos = examples.load(data / "duts-train", held_out=True)
-    altered, random = examples.Examples(photos, seed=0), np.random.default_rng(0)
+    altered, random = Examples(data, held_out=True), np.random.default_rng(0)
+    photos = [(photo.image, photo.mask) for photo in altered.masked]
     # DUTS-TR's subjects are larger than most, so some are made small and some taken away.
     photos += [altered.far_off((320, 224)) for _ in range(150)]
     photos += [altered.empty((320, 224)) for _ in range(40)]

@@ -14,7 +14,7 @@ from streamsal.analysis.prepare.frames import ArrayFrame, Choice, PreparedFrame,
 from streamsal.analysis.prepare.guide import Guide
 from streamsal.analysis.prepare.schedule import Scheduler
 from streamsal.analysis.regions.people import divide
-from streamsal.analysis.report import maps_of, report
+from streamsal.analysis.report import repeated, report
 from streamsal.analysis.shot import Shot
 from streamsal.analysis.tracking.detections import detections_in
 from streamsal.analysis.tracking.speech import Lips
@@ -89,19 +89,24 @@ class Detector:
     def conclude(self, frame: MeasuredFrame | PreparedFrame) -> Result:
         """The steps that need the frames before: fuse, extract and track."""
         if isinstance(frame, PreparedFrame):
-            assert self.shot and self._last
-            self.shot.tracker.hold(frame.time)
-            self._last = report(frame, self.shot, self._last.maps)
-            return self._last
+            return self._repeat(frame)
         shot, prepared = self._shot_of(frame), frame.prepared
-        shot.advance(frame, self.config.objects)
+        if not prepared.resting:
+            shot.advance(frame, self.config.objects)
         self._method.fuse(frame, shot)
         for zone in prepared.ignored:
             inside(shot.saliency, zone)[:] = 0
+        if prepared.resting:
+            return self._repeat(prepared)
         self._method.extract(frame, shot)
-        shot.tracker.update(detections_in(frame, shot), prepared.time, prepared.keyframe)
+        shot.tracker.update(detections_in(frame, shot), prepared.time, shot.looked)
         shot.gaze.update(frame, shot.saliency, shot.motion, shot.step, shot.elapsed)
-        self._last = report(prepared, shot, maps_of(prepared, shot))
+        self._last = report(prepared, shot)
+        return self._last
+
+    def _repeat(self, frame: PreparedFrame) -> Result:
+        assert self.shot and self._last
+        self._last = repeated(self._last, frame, self.shot)
         return self._last
 
     def _shot_of(self, frame: MeasuredFrame) -> Shot:

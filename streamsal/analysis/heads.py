@@ -9,7 +9,8 @@ from streamsal.analysis.pixels.odds import probability
 from streamsal.core.arrays import Floats, FractionalBox, Map
 from streamsal.core.geometry import covered, size_of
 
-_FAINT_FACE = 0.2  # Enough to keep a face that is already known.
+_FAINT_FACE = 0.3  # Enough to keep a face that is already known.
+_CLEAR_FACE = 1.7  # cells tall; in a smaller one, any blob the colour of skin passes
 _SAME_FACE = 0.5  # share of the smaller box
 _MOST_FACES = 100
 _FAINT_TEXT = 0.3
@@ -36,7 +37,8 @@ def faces_in(maps: Floats) -> list[ScoredBox]:
         centre = maps[1:3, y, x] * np.sqrt(sides.prod()) + (x + 0.5, y + 0.5)
         box = np.concatenate([centre - sides / 2, centre + sides / 2]) / (size_of(chance) * 2)
         if all(max(covered(box, f.box), covered(f.box, box)) < _SAME_FACE for f in faces):
-            faces.append(ScoredBox(box, float(chance[y, x])))
+            clarity = min(sides[1] / _CLEAR_FACE, 1)
+            faces.append(ScoredBox(box, float(chance[y, x] * clarity)))
     return faces
 
 

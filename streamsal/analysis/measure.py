@@ -55,7 +55,7 @@ class Measurer:
 
     def measure(self, frame: PreparedFrame) -> MeasuredFrame:
         lab = to_lab(frame.thumbnail)
-        if frame.new_shot:
+        if frame.new_shot or frame.resting:
             flow = np.zeros((*frame.grey.shape, 2), np.float32)
         else:
             flow = backward_flow(frame.grey, frame.previous_grey)

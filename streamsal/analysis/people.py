@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from streamsal.analysis.measure import MeasuredFrame
 from streamsal.analysis.regions.people import divide
 from streamsal.analysis.shot import Shot
-from streamsal.core.arrays import FractionalBox, Labels
+from streamsal.core.arrays import FractionalBox, Labels, LabImage
 from streamsal.core.geometry import covered, inside, size_of, to_pixels
 
 _SMALLEST = 0.05  # of the frame's height; a smaller face is one of a crowd
@@ -28,9 +27,8 @@ def label_under(labels: Labels, box: FractionalBox) -> int:
     return int(counts.argmax())
 
 
-def separate_people(frame: MeasuredFrame, shot: Shot) -> None:
+def separate_people(shot: Shot, regions: Labels, lab: LabImage) -> None:
     """Divides each of `shot.labels` that holds several people."""
-    assert frame.keyframe
     heads, labels = prominent_faces(shot), shot.labels
     # Someone who has just turned away is still there.
     for head in shot.tracker.turned_heads(shot.time):
@@ -43,5 +41,5 @@ def separate_people(frame: MeasuredFrame, shot: Shot) -> None:
                 labels == label,
                 np.array(heads)[holders == label] * (size_of(labels) * 2),
             )
-            people = divide(group, cells, frame.keyframe.graph.labels, frame.lab)
+            people = divide(group, cells, regions, lab)
             labels[people > 1] = people[people > 1] - 1 + labels.max()

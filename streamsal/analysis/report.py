@@ -13,7 +13,23 @@ from streamsal.core.outline import Outline
 from streamsal.results import Face, Maps, Result, SalientObject, Text
 
 
-def maps_of(frame: PreparedFrame, shot: Shot) -> Maps:
+def repeated(last: Result, frame: PreparedFrame, shot: Shot) -> Result:
+    """The last result's objects, faces and text, in a frame where they have not moved."""
+    pairs = zip(last.objects, shot.tracker.visible, strict=True)
+    return replace(
+        last,
+        frame=frame.index,
+        time=frame.time,
+        keyframe=False,
+        cut=False,
+        objects=tuple(found.later(frame.time - track.moved_at) for found, track in pairs),
+        maps=replace(last.maps, thumbnail=frame.thumbnail, saliency=shot.saliency),
+        load_image=frame.load_image,
+        panels=(),
+    )
+
+
+def _maps(frame: PreparedFrame, shot: Shot) -> Maps:
     ids = np.zeros(shot.labels.max() + 1, np.int32)
     for track in shot.tracker.visible:
         ids[track.last.label] = track.id
@@ -21,20 +37,30 @@ def maps_of(frame: PreparedFrame, shot: Shot) -> Maps:
     shot.owned_at = np.where(owners, shot.time, shot.owned_at)
     gaze = shot.gaze.snapshot(shot.faces, frame.ignored)
     return Maps(
-        frame.active, frame.thumbnail, shot.saliency, owners, shot.owned_at, gaze, shot.regions()
+        frame.active,
+        frame.lit,
+        frame.thumbnail,
+        shot.saliency,
+        owners,
+        shot.owned_at,
+        gaze,
+        shot.regions(),
     )
 
 
-def report(frame: PreparedFrame, shot: Shot, maps: Maps) -> Result:
+def report(frame: PreparedFrame, shot: Shot) -> Result:
+    maps = _maps(frame, shot)
+
     def pixels(box: FractionalBox) -> Box:
-        return to_pixels(placed(np.clip(box, 0, 1), frame.active), frame.size)
+        return to_pixels(placed(box.clip(0, 1), frame.active), frame.size)
 
     objects = []
     for track in shot.tracker.visible:
         box = to_pixels(placed(track.steady.box, frame.active), frame.size)
         outline = Outline(maps.owners == track.id, frame.active, frame.size, box)
-        still = frame.time - track.moved_at
-        objects.append(SalientObject(track.id, box, track.score, still, outline))
+        objects.append(
+            SalientObject(track.id, box, track.score, frame.time - track.moved_at, outline)
+        )
     faces = [
         Face(
             pixels(f.steady.box), f.score, label_under(maps.owners, f.box) or None, f.lips.speaking
@@ -50,7 +76,7 @@ def report(frame: PreparedFrame, shot: Shot, maps: Maps) -> Result:
         tuple(objects),
         tuple(faces),
         tuple(Text(pixels(line.steady.box)) for line in shot.text),
-        replace(maps, thumbnail=frame.thumbnail) if frame.unchanged else maps,
+        maps,
         frame.load_image,
         ignored=tuple(to_pixels(zone, frame.size) for zone in frame.guidance.ignore),
         protected=tuple(to_pixels(zone, frame.size) for zone in frame.guidance.protect),

@@ -53,12 +53,14 @@ class Shot:
         shape = first.contrast.shape
         self.began = self.time = self.looked_at = first.prepared.time
         self.elapsed = _SHORTEST_STEP  # seconds since the frame before
-        self.looked = False  # whether the network saw this frame
+        self.looked = (
+            False  # whether this frame got a fresh look, after which objects are grown anew
+        )
         self.cues = CueMaps(weights, shape)
         self.saliency: Map = np.zeros(shape, np.float32)  # 0 to 1
         self.expected = self.saliency  # the last frame's saliency, moved by the flow
         self.motion = self.saliency  # 0 to 1: how surely a cell moves on its own
-        self.labels: Labels = np.zeros(shape, np.int32)  # objects, as the keyframe numbered them
+        self.labels: Labels = np.zeros(shape, np.int32)  # objects, as the last look numbered them
         self.owned_at: Floats = np.full(shape, -np.inf)  # when a cell was last part of an object
         # Maps are read straight from the anchor, as warping them frame by frame blurs them.
         self.anchor = Anchor(first.lab, self.labels, self.labels)

@@ -66,12 +66,16 @@ def to_fractions(box: Box, size: Size) -> FractionalBox:
 
 def within(box: FractionalBox, part: FractionalBox) -> FractionalBox:
     """A box in fractions of the frame, as fractions of a `part` of the frame."""
-    return (box - part[[0, 1, 0, 1]]) / (part[[2, 3, 2, 3]] - part[[0, 1, 0, 1]])
+    left, top, right, bottom = part.tolist()
+    return (box - (left, top) * 2) / ((right - left, bottom - top) * 2)
 
 
 def placed(box: FractionalBox, part: FractionalBox) -> FractionalBox:
     """The reverse of `within`."""
-    return box * (part[[2, 3, 2, 3]] - part[[0, 1, 0, 1]]) + part[[0, 1, 0, 1]]
+    left, top, right, bottom = part.tolist()
+    x0, y0, x1, y1 = box.tolist()
+    width, height = right - left, bottom - top
+    return np.array([left + x0 * width, top + y0 * height, left + x1 * width, top + y1 * height])
 
 
 def inside(image: Raster, box: Box) -> Raster:

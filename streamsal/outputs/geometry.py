@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Self
 
-from streamsal.core.geometry import Box, Size, to_pixels
+from streamsal.core.geometry import Box, Size
 from streamsal.media.frame import Frame
 from streamsal.media.write.planes import Composition
 from streamsal.outputs.sizes import SAME_SHAPE, Scale
@@ -60,7 +60,7 @@ class Geometry:
         parts = [self._placed(panel, frame) for panel in result.panels]
         if _cover([place for _, place in parts], self.size):
             return Composition(self.size, parts)
-        return Composition(self.size, parts, to_pixels(result.maps.active, result.size))
+        return Composition(self.size, parts, result.maps.lit)
 
     def _placed(self, panel: Panel, frame: Frame) -> tuple[Box, Box]:
         """Panels that meet in fractions meet in pixels, as each edge is rounded on its own."""

@@ -1,6 +1,7 @@
 """What a plan goes by: a small summary of a frame, taken ten times a second."""
 
 from dataclasses import dataclass, field
+from functools import cache
 
 import cv2
 import numpy as np
@@ -12,13 +13,17 @@ from streamsal.results import Result
 
 BEAT = 0.1  # seconds
 _CELLS = (64, 48)
+_CENTRED = 5.0
 _FLATTENING = 0.65  # The gaze map is sharper than a crowd of viewers is.
 # The share of interest that goes to the main subject's mask, the rest going to gaze.
-_ALONE, _AMONG_FACES, _CHOSEN = 0.55, 0.05, 0.9
+_ALONE, _AMONG_FACES, _CHOSEN = 0.7, 0.05, 0.9
+_RESTED, _AT_REST = 0.5, 0.4  # seconds still, and what is then left of that share
 _SPEAKER = 0.5  # and the share that goes to someone who alone is speaking
 _PROMINENT = 0.07  # of the height: a face that viewers would notice being sliced
+_PEER = 0.65  # of the largest face; a smaller one is in the background
 _CLOSE_UP = 0.12  # of the height: with such a face in view, text is only backdrop
 _BACKDROP = 0.08
+_SIDES = 0.11  # of the frame
 _HEADLINE = 0.3  # of the width: a line this long counts in full
 _SUBTITLE_TOP, _OFF_CENTRE, _SUBTITLE_SHAPE = 0.7, 0.07, 3
 _VELOCITY_TIME = 0.2  # seconds
@@ -44,13 +49,16 @@ class Beat:
 
 def beat_of(result: Result, previous: Beat | None) -> Beat:
     """`previous` is the last beat of the same shot."""
-    active = to_pixels(result.maps.active, result.size)
+    active = result.maps.lit
     width, height = active[2] - active[0], active[3] - active[1]
     faces, lines = (_rows([each.box for each in found]) for found in (result.faces, result.text))
     tall = (faces[:, 3] - faces[:, 1]) / height
     is_subtitle = np.array([_is_subtitle(line, active) for line in lines], bool)
     text = lines[~is_subtitle]
     text_weights = np.minimum((text[:, 2] - text[:, 0]) / (_HEADLINE * width), 1) ** 3
+    # Logos, clocks and hoardings keep to the sides; titles and slides come near the middle.
+    middles = ((text[:, :2] + text[:, 2:]) / 2 - active[:2]) / (width, height)
+    text_weights *= np.clip((0.5 - np.abs(middles - 0.5).max(axis=1)) / _SIDES - 1, _BACKDROP, 1)
     if result.followed or (tall.max(initial=0) > _CLOSE_UP and text_weights.sum() < 2.5):
         text_weights *= _BACKDROP
     return Beat(
@@ -58,7 +66,8 @@ def beat_of(result: Result, previous: Beat | None) -> Beat:
         active,
         _interest(result, tall > _PROMINENT),
         faces,
-        np.minimum(tall / _PROMINENT, 1) ** 4,
+        np.minimum(tall / _PROMINENT, 1) ** 4
+        * np.minimum(tall / tall.max(initial=1e-9) / _PEER, 1) ** 2,
         text,
         text_weights,
         lines[is_subtitle],
@@ -92,7 +101,7 @@ def _interest(result: Result, prominent: Flags) -> Map:
         inside(blob, to_pixels(within(place, result.maps.active), size_of(blob)))[:] = 1
         return shares(blob)
 
-    interest = shares(cv2.pow(result.maps.gaze(), _FLATTENING))
+    interest = shares(shares(cv2.pow(result.maps.gaze(), _FLATTENING)) * _centre_bias(_CENTRED))
     faces = [face for face, large in zip(result.faces, prominent, strict=True) if large]
     if len(faces) > 1 and not result.followed:
         second, first = sorted(faces, key=lambda face: face.speaking)[-2:]
@@ -102,11 +111,20 @@ def _interest(result: Result, prominent: Flags) -> Map:
         main = result.objects[0]
         subject = shares((result.maps.owners == main.id).astype(np.float32))
         share = _AMONG_FACES if any(face.object != main.id for face in faces) else _ALONE
+        # In a busy scene the main subject is only one of many things that are looked at.
+        share *= area_of(main.box) / sum(area_of(found.box) for found in result.objects)
+        share *= _AT_REST if main.still > _RESTED else 1
         for face in faces:
             if face.object == main.id and area_of(face.box) > 0.04 * area_of(main.box):
                 subject = (subject + face_shares(face.box)) / 2  # A bust is framed by its head.
         interest += (_CHOSEN if result.followed else share) * (subject - interest)
     return interest
+
+
+@cache
+def _centre_bias(strength: float) -> Map:
+    """Along the frame's width, which flattening took too much of."""
+    return np.exp(-strength * np.linspace(-0.5, 0.5, _CELLS[0], dtype=np.float32) ** 2)
 
 
 def _movers(result: Result, previous: Beat | None) -> dict[int, tuple[Floats, Floats]]:

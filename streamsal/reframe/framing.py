@@ -5,9 +5,9 @@ import numpy as np
 from streamsal.core.arrays import Floats
 from streamsal.reframe.evidence import Beat
 
-_SLICED_FACE, _SLICED_TEXT, _LOST_TEXT, _LOST_ZONE = 1.2, 0.7, 0.5, 2.0
+_SLICED_FACE, _SLICED_TEXT, _LOST_TEXT, _LOST_ZONE = 1.5, 1.0, 0.6, 2.0
 _MOST_TEXT = 1.5  # lines; a slide of ten is no worse to lose than a title of two
-_AROUND_FACE = np.array([-0.12, -0.3, 0.12, 0.05])  # face sizes: ears, hair and headroom
+_AROUND_FACE = np.array([-0.1, -0.3, 0.1, 0.05])  # face sizes: ears, hair and headroom
 
 
 def shown(boxes: Floats, views: Floats) -> Floats:
@@ -23,6 +23,16 @@ def heads(beat: Beat) -> Floats:
     return np.clip(roomy, beat.active[:2] * 2, beat.active[2:] * 2)
 
 
+def sliced_faces(beat: Beat, views: Floats) -> Floats:
+    """(views, faces). Through the face is worst, but clipping the hair or an ear is a fault too."""
+    each = 0.8 * _sliced(shown(beat.faces, views)) + 0.2 * _sliced(shown(heads(beat), views))
+    return _SLICED_FACE * each * beat.face_weights
+
+
+def _sliced(shares: Floats) -> Floats:
+    return np.minimum(np.minimum(shares, 1 - shares) * 10, 1)
+
+
 def faults(beat: Beat, views: Floats, together: bool = False) -> Floats:
     """What each of `views` (count, 4) costs; or one cost, when they are shown `together`."""
 
@@ -30,19 +40,17 @@ def faults(beat: Beat, views: Floats, together: bool = False) -> Floats:
         shares = shown(boxes, views)
         return shares.max(axis=0, keepdims=True) if together else shares
 
-    def sliced(shares: Floats) -> Floats:
-        return np.minimum(np.minimum(shares, 1 - shares) * 10, 1)
-
     cost = np.zeros(1 if together else len(views))
     if len(beat.faces):
-        # Through the face is worst, but clipping the hair or an ear is a fault too.
-        each = sliced(shown(beat.faces, views)) * 0.7 + sliced(shown(heads(beat), views)) * 0.3
-        costs = _SLICED_FACE * each @ beat.face_weights
+        costs = sliced_faces(beat, views).sum(axis=1)
         cost += costs.sum() if together else costs
     if len(beat.text):
         shares, weights = seen(beat.text), beat.text_weights
+        # A line that no view can hold is lost wherever they point, and must not repel them.
+        fits = (beat.text[:, 2:] - beat.text[:, :2] <= (views[:, 2:] - views[:, :2]).max(0)).all(1)
+        shares = np.where(fits, shares, 0.5)
         weights = weights / max(weights.sum() / _MOST_TEXT, 1)
-        cost += (_SLICED_TEXT * sliced(shares) + _LOST_TEXT * (1 - shares)) @ weights
+        cost += (_SLICED_TEXT * _sliced(shares) + _LOST_TEXT * (1 - shares)) @ weights
     if len(beat.protected):
         shares = seen(beat.protected)
         cost += _LOST_ZONE * (1 - shares + (shares < 1) / 2).mean(axis=1)

@@ -1,7 +1,7 @@
 """The ways to arrange a shot, and how well each would serve it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from streamsal.reframe.camera import Camera, State, best_path
 from streamsal.reframe.evidence import Beat
 from streamsal.reframe.framing import faults, interest_in
 from streamsal.reframe.stacks import people_panels, slide_panels
+from streamsal.reframe.subtitles import Band
 from streamsal.results import Panel, Target
 
 WHOLE: Target = (0.0, 0.0, 1.0, 1.0)
 _WIDER = (1.4, 1.9)  # times the full crop
-_EMPTY = 0.62  # what an output with nothing but blur would cost
-_SPLIT = 0.2  # and what a second panel does
+_NEARLY_ALL = 0.88
+_EMPTY = 0.74  # what an output with nothing but blur would cost
+_SPLIT = 0.05  # and what a second panel does
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,12 @@ class Layout:
     camera: Camera | None = None
     to: Target = WHOLE
     panels: tuple[Panel, ...] = ()
+    band: Box | None = None  # of subtitles, shown below all that
+
+    def suits(self, band: Band | None) -> bool:
+        """Whether it shows the subtitles whole: in this very band, or in the whole picture."""
+        is_whole = self.camera and not self.band and not self.camera.room.any()
+        return bool(is_whole) or self.band == (band.box if band else None)
 
     def worth(self, beats: Sequence[Beat]) -> float:
         """The mean share of interest shown, less the faults and the room left empty."""
@@ -47,31 +55,40 @@ def crop_size(room: Size, shape: float) -> Size:
 
 
 def candidates(
+    kind: str, shape: float, centring: float, beats: Sequence[Beat], band: Band | None
+) -> Iterator[Layout]:
+    """For an output whose width is `shape` times its height."""
+    active = beats[0].active
+    if kind != "fit":
+        bounds = (*active[:3], band.box[1]) if band else active
+        rest = shape / (1 - band.share(shape)) if band else shape
+        for layout in _parts(kind, bounds, rest, centring, beats):
+            yield replace(layout, band=band.box if band else None)
+    room = active[2] - active[0], active[3] - active[1]
+    whole = _fitted(room, shape)
+    if kind == "fit" or (kind == "auto" and area_of(whole) < _NEARLY_ALL):
+        yield Layout(Camera(active, room, centring), whole)
+
+
+def _parts(
     kind: str, bounds: Box, shape: float, centring: float, beats: Sequence[Beat]
 ) -> Iterator[Layout]:
-    """For the part `bounds` of the frame, in an output whose width is `shape` times its height."""
+    """The layouts that show some of `bounds`."""
     room = bounds[2] - bounds[0], bounds[3] - bounds[1]
     full = crop_size(room, shape)
-    stacked = (
-        people_panels(beats, bounds, shape, kind == "stack") if kind in ("auto", "stack") else ()
-    )
+    stacked = people_panels(beats, bounds, shape, kind == "stack") if kind != "crop" else ()
     if stacked:
         yield Layout(panels=stacked)
-    if kind in ("auto", "crop") or (kind == "stack" and not stacked):
+    if kind != "stack" or not stacked:
         yield Layout(Camera(bounds, full, centring))
-    if kind == "auto":
-        for wider in _WIDER:
-            width, height = (
-                min(round(side * wider), most) for side, most in zip(full, room, strict=True)
-            )
-            if width * height < 0.85 * room[0] * room[1]:  # Nearly all is better shown whole.
-                yield Layout(
-                    Camera(bounds, (width, height), centring), _fitted((width, height), shape)
-                )
-        if inset := slide_panels(beats, bounds, shape):
-            yield Layout(panels=inset)
-    if kind == "fit" or (kind == "auto" and full[0] * full[1] < 0.9 * room[0] * room[1]):
-        yield Layout(Camera(bounds, room, centring), _fitted(room, shape))
+    if kind != "auto":
+        return
+    for wider in _WIDER:
+        size = min(round(full[0] * wider), room[0]), min(round(full[1] * wider), room[1])
+        if size[0] * size[1] < _NEARLY_ALL * room[0] * room[1]:
+            yield Layout(Camera(bounds, size, centring), _fitted(size, shape))
+    if inset := slide_panels(beats, bounds, shape):
+        yield Layout(panels=inset)
 
 
 def _fitted(size: Size, shape: float) -> Target:

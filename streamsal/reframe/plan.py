@@ -4,17 +4,16 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import takewhile
 
 from streamsal.config import Reframe
-from streamsal.core.geometry import to_pixels
 from streamsal.media.frame import Frame
 from streamsal.reframe.director import Director
 from streamsal.reframe.evidence import BEAT, Beat, beat_of
 from streamsal.results import Result
 
 _MOST_HELD = 2**29  # pixels, which is 800 MB
-_CENTRING = 2.5  # times `reframe.margin`
+_MOST_BEATS = 10  # for one frame
+_CENTRING = 1.5  # times `reframe.margin`
 
 
 def reframed(
@@ -43,28 +42,37 @@ def reframed(
 class _Shot:
     number: int
     geometry: object  # A change of size or bars needs a new plan, as a cut does.
+    start: float
+
+    def beats_until(self, time: float) -> float:
+        return (time - self.start) / BEAT + 1e-6
 
 
 class _Planner:
     def __init__(self, aspect: Fraction, layout: str, settings: Reframe, ahead: float) -> None:
         self._aspect, self._layout, self._settings, self._ahead = aspect, layout, settings, ahead
-        self.held: deque[tuple[Frame, Result, bool]] = deque()  # True where it has a beat
+        self.held: deque[tuple[Frame, Result, int]] = deque()  # each with its number of beats
+        self._time = 0.0
         self._beats: deque[tuple[_Shot, Beat]] = deque()
         self._latest: tuple[_Shot, Beat] | None = None
         self._showing: tuple[_Shot, Director] | None = None
 
     def add(self, frame: Frame, result: Result) -> None:
-        geometry = result.size, frame.pixel_aspect, to_pixels(result.maps.active, result.size)
-        shot, previous = self._latest or (_Shot(0, None), None)
+        geometry = result.size, frame.pixel_aspect, result.maps.lit
+        shot, previous = self._latest or (_Shot(0, None, 0), None)
         if result.cut or geometry != shot.geometry:
-            shot, previous = _Shot(shot.number + 1, geometry), None
-        has_beat = (
-            previous is None or result.time - previous.time >= BEAT - float(frame.duration) / 2
+            shot, previous = _Shot(shot.number + 1, geometry, result.time), None
+        # Beats keep their own time, so a frame brings none, one, or at a low frame rate several.
+        count = (
+            min(int(shot.beats_until(result.time)) - int(shot.beats_until(self._time)), _MOST_BEATS)
+            if previous
+            else 1
         )
-        if has_beat:
+        if count:
             self._latest = shot, beat_of(result, previous)
-            self._beats.append(self._latest)
-        self.held.append((frame, result, has_beat))
+            self._beats += [self._latest] * count
+        self.held.append((frame, result, count))
+        self._time = result.time
 
     def is_ready(self) -> bool:
         if not self.held:
@@ -74,14 +82,15 @@ class _Planner:
         return is_full or last.time - first.time >= self._ahead
 
     def release(self) -> tuple[Frame, Result]:
-        frame, result, has_beat = self.held.popleft()
-        if has_beat:
+        frame, result, count = self.held.popleft()
+        for _ in range(count):
             shot = self._beats[0][0]
-            beats = [beat for _, beat in takewhile(lambda pair: pair[0] == shot, self._beats)]
+            beats = [beat for each, beat in self._beats if each == shot]
             self._director(shot, frame).plan(beats)
             self._beats.popleft()
         assert self._showing
-        result.panels = self._showing[1].panels(result.time)
+        shot, director = self._showing
+        result.panels = director.panels(result.time, shot.beats_until(result.time) % 1)
         return frame, result
 
     def _director(self, shot: _Shot, frame: Frame) -> Director:

@@ -7,16 +7,16 @@ import numpy as np
 from streamsal.core.arrays import Floats
 from streamsal.core.geometry import Box, covered
 from streamsal.reframe.evidence import Beat
-from streamsal.reframe.framing import heads, shown
+from streamsal.reframe.framing import heads, shown, sliced_faces
 from streamsal.results import Panel, Target
 
 _PRESENT = 0.6  # of the beats
 _MOST_PEOPLE = 4
-_COMPANION = 0.5  # of the largest face's height
+_COMPANION = 0.68  # of the largest face's height
 _FACES_TALL = (4.2, 3.5, 2.9, 2.4, 2.0)  # a panel's height in faces, the best first
 _CLOSEST = 0.33  # of the frame's height; any closer is a blur
 _EYE_LINE = 0.4
-_DOUBLED, _OFF_CENTRE, _TIGHT = 0.6, 0.5, 0.03
+_DOUBLED, _TRESPASS, _OFF_CENTRE, _TIGHT = 0.6, 0.7, 0.5, 0.03
 _SLIDE_TEXT = 1.5  # lines
 _INSET_FACE = 0.25  # of the height, at most
 
@@ -30,6 +30,9 @@ def people_panels(
         people = people[:2]
     if not 2 <= len(people) <= _MOST_PEOPLE or (beats[0].chosen and not needed):
         return ()
+    span = people[:, 2:4].max(axis=0) - people[:, :2].min(axis=0)
+    if not needed and span[0] < shape * (bounds[3] - bounds[1]) and shape <= 1:
+        return ()  # One crop holds them all.
     people = people[np.argsort(people[:, 0])]
     targets: list[Target] = (
         [(0, 0, 1, 0.5), (0, 0.5, 1, 1)] if shape <= 1 else [(0, 0, 0.5, 1), (0.5, 0, 1, 1)]
@@ -103,5 +106,10 @@ def _best_view(
     seen = shown(others[:, :4], table)
     total = costs + 3 * (1 - shown(own[:, :4], table)).sum(axis=1)
     total += (_DOUBLED * np.minimum(seen * 5, 1) + np.minimum(seen, 1 - seen)).sum(axis=1)
+    total += sliced_faces(beat, table).sum(axis=1) / 2
+    for other in others:  # Stay on our own side of the gap, where a split screen has its seam.
+        middle = (other[0] + end[0]) / 2 if other[0] > start[0] else (other[2] + start[0]) / 2
+        beyond = table[:, 2] - middle if other[0] > start[0] else middle - table[:, 0]
+        total += _TRESPASS * np.maximum(beyond, 0) / (table[:, 2] - table[:, 0])
     left, top, right, bottom = table[total.argmin()].astype(int).tolist()
     return float(total.min()), (left, top, right, bottom)

@@ -4,6 +4,8 @@ Bits are best spent when a block's quantiser falls by 3 steps for each doubling 
 that it gets. The gaze map is sharper than a crowd of viewers, so a gentler slope stands in.
 """
 
+import math
+
 import cv2
 import numpy as np
 
@@ -14,11 +16,12 @@ from streamsal.results import Result
 
 # All in units of `roi.strength`, which is what the background gives up.
 BEST = -2 / 3
-_SLOPE = 0.25  # for each doubling of gaze
-_AT_FIXATIONS = -0.25  # where the gaze map is as high as at the average fixation
-_SUBJECT, _BODY = 0.0, 1 / 3  # the most that an object gives up, and one whose face is in view
+_SLOPES = 0.45, 0.22  # for each doubling of gaze, when it is spread over
+_AREAS = 0.1, 0.3  # these shares of the frame
+_AT_FIXATIONS = -0.2  # where the gaze map is as high as at the average fixation
+_SUBJECT, _BODY = 0.1, 0.6  # the most that an object gives up, and one whose face is in view
 
-_SPREAD = 0.03  # of the longer side: the fovea, and eyes that miss
+_SPREAD = 0.04  # of the longer side: the fovea, and eyes that miss
 _EDGE = 0.008  # of the longer side
 _PATIENCE = 1.5  # seconds for which the map outlasts its last subject, and over which it then fades
 
@@ -33,7 +36,8 @@ def grades(result: Result, settings: Roi) -> Map:
     spread = cv2.GaussianBlur(gaze, (0, 0), _SPREAD * longer) + np.float32(1e-6)
     # Against the average fixation rather than the peak, so that the map flattens as gaze spreads.
     usual = float((spread * spread).sum() / spread.sum())
-    graded = np.clip(_AT_FIXATIONS - _SLOPE / np.log(2) * cv2.log(spread / usual), BEST, 1)
+    slope = float(np.interp(spread.mean() / usual, _AREAS, _SLOPES)) / math.log(2)
+    graded = np.clip(_AT_FIXATIONS - slope * cv2.log(spread / usual), BEST, 1)
 
     # Protection comes at once and goes slowly, so that quality does not pump.
     held = np.clip(1 - vacant / max(settings.release, 1e-6), 0, 1)

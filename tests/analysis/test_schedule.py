@@ -10,14 +10,14 @@ from streamsal.config import Focus, Keyframes
 
 
 def prepared(images, rate=25):
-    scheduler = Scheduler(Keyframes(interval=0.2), 120, Guide(Focus()))
+    scheduler = Scheduler(Keyframes(notice=0.2), 120, Guide(Focus()))
     return [scheduler.prepare(ArrayFrame(image, n, n / rate)) for n, image in enumerate(images)]
 
 
 @pytest.mark.parametrize(("rate", "gap"), [(25, 5), (60, 12)])
 def test_keyframes_follow_source_time(rate, gap):
     found = [n for n, frame in enumerate(prepared(demo_images()[:40], rate)) if frame.keyframe]
-    assert found == list(range(0, 40, gap))
+    assert found == [0, *range(1, 40, gap)]  # The second frame is the first with motion.
 
 
 def test_a_cut_is_a_fresh_keyframe():
@@ -47,9 +47,9 @@ def test_a_change_just_before_a_long_gap_still_gets_its_keyframe():
     after = cv2.circle(before.copy(), (99, 99), 20, (0, 0, 200), -1)
     made = [
         scheduler.prepare(ArrayFrame(image, 0, time))
-        for image, time in [(before, 0), (after, 0.04), (after, 2), (after, 3)]
+        for image, time in [(before, 0), (before, 0.4), (after, 0.44), (after, 2), (after, 3)]
     ]
-    assert [frame.keyframe for frame in made] == [True, False, True, False]
+    assert [frame.keyframe for frame in made] == [True, True, False, True, False]
 
 
 def test_bars_are_found_but_the_dark_around_a_subject_is_not():

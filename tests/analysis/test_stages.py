@@ -50,25 +50,25 @@ def test_the_second_look_outlines_a_small_subject_better():
 
 
 def test_a_subject_that_changes_shape_gets_a_look_before_the_next_keyframe():
-    def last_box(drift):
-        images = [
-            cv2.ellipse(room(), (320, 200), (50, 50 + 70 * (n > 3)), 0, 0, 360, (40, 40, 220), -1)
-            for n in range(8)
-        ]
-        settings = {
-            "keyframes": {"interval": 60, "notice": 60, "cut_threshold": 10},
-            "prior.drift": drift,
-        }
-        return follow(images, settings)[-1].objects[0].box
-
-    assert last_box(Config().prior.drift)[1] < last_box(1000)[1] - 15
+    steady = [with_ball(room(), 320)] * 4
+    grown = cv2.rectangle(steady[0].copy(), (200, 160), (440, 240), (200, 60, 20), -1)
+    rare = {"keyframes": {"interval": 60, "notice": 60, "cut_threshold": 10}}
+    assert not shot_after(steady, rare).looked_at
+    looked, carried = (shot_after([*steady, grown], rare | {"prior.drift": d}) for d in (8, 1000))
+    assert (looked.cues["second_look"] > 0).sum() != (carried.cues["second_look"] > 0).sum()
+    assert looked.looked and not carried.looked
 
 
-def test_memory_holds_what_the_latest_look_no_longer_sees():
-    shot = shot_after(
-        [with_ball(room(), 200)] * 3 + [room()], {"keyframes": {"interval": 0, "cut_threshold": 10}}
+def test_memory_keeps_a_subject_that_one_look_misses(monkeypatch):
+    detector = Detector(Config().with_values({"keyframes.interval": 0}))
+    for _ in range(5):
+        detector.update(with_ball(room(), 200))
+    monkeypatch.setattr(
+        "streamsal.analysis.network._on_grid", lambda _, size: np.zeros(size[::-1], "f4")
     )
-    assert shot.cues["memory"][50, 50] > 2 > -2 > shot.cues["second_look"][50, 50]
+    detector.update(with_ball(room(), 200))
+    cues = detector.shot.cues
+    assert cues["memory"][50, 50] > 4 and not cues["second_look"].any()
 
 
 @pytest.mark.parametrize("count", [1, 4, 5, 9])

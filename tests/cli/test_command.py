@@ -29,6 +29,8 @@ def test_data_and_messages_go_their_own_ways(clip):
         "keyframe",
         "cut",
         "objects",
+        "faces",
+        "text",
     ]
     assert "25 frames in" in done.stderr and "ordered stage" in done.stderr
     assert run(clip, "--jsonl", "-", "--quiet").stderr == ""
@@ -88,7 +90,8 @@ def test_zones_add_to_those_of_the_settings_and_steer_the_boxes(clip):
     zones = ["--set", "focus.ignore=0,0,25%,100%", "--ignore", "25%,0,50%,100%"]
     assert 'ignore = ["0,0,25%,100%", "25%,0,50%,100%"]' in run(*zones, "--list-settings").stdout
     lines = printed(run(clip, *zones, "--jsonl", "-", "--duration", 0.2))
-    assert len(lines) == 5 and not any(line["objects"] for line in lines)
+    assert len(lines) == 5
+    assert all(found["box"][0] > 315 for line in lines for found in line["objects"])
     refused = run(clip, "--protect", "900,0,950,10", "--jsonl", "out.jsonl")
     assert refused.returncode == 2 and "outside the frame" in refused.stderr
 

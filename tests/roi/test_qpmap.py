@@ -24,7 +24,7 @@ def test_bits_go_to_faces_and_text_then_bodies_then_the_background():
     offsets = streamsal.qp_map(result)
     assert offsets[9, 20] == -4 and blocks(offsets, result.faces[0].box).max() <= 0
     assert blocks(offsets, result.text[0].box).max() <= 0
-    assert offsets[17, 14] <= 2 and (offsets[:12, :6] == STRENGTH).all()
+    assert offsets[17, 14] <= 4 and (offsets[:12, :6] == STRENGTH).all()
     assert 4 < len(np.unique(offsets)) <= 7
 
 

@@ -16,10 +16,10 @@ from streamsal.analysis.cues import (
 
 # Within a stage, cues are measured in this order, and each may read those before it.
 CUES = (
+    contrast.CUE,
     bias.CUE,
     motion.CUE,
     stillness.CUE,
-    contrast.CUE,
     people.CUE,
     network.CUE,
     regions.CUE,

@@ -9,4 +9,4 @@ def measure(frame: MeasuredFrame, shot: Shot, measurer: Measurer) -> float:
     return 1.0
 
 
-CUE = Cue("bias", Stage.FRAME, measure)
+CUE = Cue("bias", Stage.FLOW, measure)

@@ -15,6 +15,7 @@ class Stage(Enum):
     """When a cue is measured. Within a frame, stages run in this order."""
 
     FRAME = auto()  # on every frame
+    FLOW = auto()  # on every frame but those in which next to nothing has moved
     KEYFRAME = auto()
     LOOK = auto()  # on keyframes, and between them when the carried outline drifts
     POSTERIOR = auto()  # on every frame, once the others are known

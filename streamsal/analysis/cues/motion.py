@@ -10,4 +10,4 @@ def measure(frame: MeasuredFrame, shot: Shot, measurer: Measurer) -> Map:
     return shot.motion
 
 
-CUE = Cue("motion", Stage.FRAME, measure)
+CUE = Cue("motion", Stage.FLOW, measure)

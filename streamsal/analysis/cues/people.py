@@ -29,4 +29,4 @@ def measure(frame: MeasuredFrame, shot: Shot, measurer: Measurer) -> Map | float
     return cv2.GaussianBlur(cores, (7, 7), _SOFTNESS)
 
 
-CUE = Cue("people", Stage.FRAME, measure)
+CUE = Cue("people", Stage.FLOW, measure)

@@ -7,11 +7,12 @@ from streamsal.analysis.cues.cue import Cue, Stage
 from streamsal.analysis.measure import MeasuredFrame, Measurer
 from streamsal.analysis.pixels.motion import SURE_MOTION
 from streamsal.analysis.shot import Shot
+from streamsal.config import Prior
 from streamsal.core.arrays import (
     Map,
     Mask,
 )
-from streamsal.core.geometry import Box, inside, overlap, size_of, to_working
+from streamsal.core.geometry import Box, area_of, inside, overlap, size_of, to_working
 
 _SUSPECTED = -2.0  # log-odds; a faint subject is the one that gains most from a closer look
 _CONTEXT = 0.25  # around the subject, as a share of its mean side
@@ -19,6 +20,8 @@ _MIN_CONTEXT = 8  # cells
 _MIN_CELLS = 4
 _MIN_COMPANION = 0.2  # of the largest subject's area
 _SAME_CROP = 0.3  # IoU
+_CLOSER = 1.2  # times the scale of the whole frame's look
+_BUSY = 0.08  # mean leftover motion
 _FEATHER = 4  # cells
 
 
@@ -35,6 +38,7 @@ def measure(frame: MeasuredFrame, shot: Shot, measurer: Measurer) -> Map:
     # What the network misses in the whole frame, it may accept once it is told that it moves.
     suspects = (shot.cues.odds(without="bayes") > _SUSPECTED) | (shot.motion > SURE_MOTION)
     boxes = crops(suspects, settings.second_looks if frame.keyframe else 1)
+    boxes = [box for box in boxes if photo or _adds_something(box, shot.motion, side, settings)]
     if chosen := shot.chosen_cells():
         boxes = [_with_context(chosen, suspects.shape), *boxes[: len(boxes) - 1]]
     for box in reversed(boxes):
@@ -58,6 +62,13 @@ def crops(suspects: Mask, most: int) -> list[Box]:
         if all(overlap(crop, other) < _SAME_CROP for other in boxes):
             boxes.append(crop)
     return boxes
+
+
+def _adds_something(box: Box, motion: Map, side: int, settings: Prior) -> bool:
+    """A look at a large subject is no closer than the whole frame's, and can add only motion."""
+    whole = settings.size if settings.model else settings.frame_size
+    closer = side / whole * (motion.size / area_of(box)) ** 0.5
+    return closer > _CLOSER or cv2.mean(inside(motion, box))[0] > _BUSY
 
 
 def _with_context(box: Box, shape: tuple[int, ...]) -> Box:

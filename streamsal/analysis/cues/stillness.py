@@ -15,4 +15,4 @@ def measure(frame: MeasuredFrame, shot: Shot, measurer: Measurer) -> Map:
     return (1 - shot.motion) * activity
 
 
-CUE = Cue("stillness", Stage.FRAME, measure)
+CUE = Cue("stillness", Stage.FLOW, measure)

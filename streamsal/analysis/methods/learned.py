@@ -29,12 +29,18 @@ class LearnedMethod:
 
     def fuse(self, frame: MeasuredFrame, shot: Shot) -> None:
         settings, drift = self._config.prior, 0.0
-        if not frame.prepared.new_shot:
+        if not (frame.prepared.new_shot or frame.prepared.resting):
             drift = shot.anchor.carry(shot.origins, frame.lab, shot.cues.stack, self._carried)
         # A subject that changes shape faster than the flow can follow gets an early look.
-        early = drift > settings.drift and shot.time - shot.looked_at > _LOOK_GAP
+        # So does the place of one that has just vanished, as it may be passing behind something.
+        wanted = drift > settings.drift or shot.tracker.has_lost(shot.time)
+        early = wanted and not frame.prepared.resting and shot.time - shot.looked_at > _LOOK_GAP
         shot.looked = frame.prepared.keyframe or (early and settings.second_looks > 0)
-        due = {Stage.KEYFRAME: frame.prepared.keyframe, Stage.LOOK: shot.looked}
+        due = {
+            Stage.FLOW: not frame.prepared.resting,
+            Stage.KEYFRAME: frame.prepared.keyframe,
+            Stage.LOOK: shot.looked,
+        }
         for stage, cues in self._cues.items():
             for cue in cues if due.get(stage, True) else ():
                 shot.cues[cue.name] = cue.measure(frame, shot, self._measurer)
@@ -42,17 +48,17 @@ class LearnedMethod:
 
     def extract(self, frame: MeasuredFrame, shot: Shot) -> None:
         salient, grow = shot.saliency > 0.5, self._config.regions.grow
-        if frame.keyframe:
-            # A region may leak across an outline with no change of colour; saliency cuts it there.
-            pieces = RegionGraph(split(frame.keyframe.graph.labels, salient))
-            most = self._config.objects.max_count + _SPARE_OBJECTS
-            found = salient_objects(pieces, pieces.means(shot.saliency), most, grow)
-            shot.labels = pieces.number(found)
-            if grow:
-                separate_people(frame, shot)
-        else:
+        if not shot.looked:
             shot.labels = reclaim(carry(shot.anchor.labels, shot.origins), salient)
-        if shot.looked:
-            regions = frame.keyframe.graph.labels if frame.keyframe else shot.regions()()
-            maps, shot.looked_at = shot.cues.stack[self._carried], shot.time
-            shot.drop_anchor(Anchor(frame.lab, shot.labels, regions, maps, salient))
+            return
+        regions = frame.keyframe.graph.labels if frame.keyframe else shot.regions()()
+        # A region may leak across an outline with no change of colour; saliency cuts it there.
+        pieces = RegionGraph(split(regions, salient))
+        most = self._config.objects.max_count + _SPARE_OBJECTS
+        shot.labels = pieces.number(
+            salient_objects(pieces, pieces.means(shot.saliency), most, grow)
+        )
+        if grow:
+            separate_people(shot, regions, frame.lab)
+        maps, shot.looked_at = shot.cues.stack[self._carried], shot.time
+        shot.drop_anchor(Anchor(frame.lab, shot.labels, regions, maps, salient))

@@ -15,7 +15,7 @@ class Method(Protocol):
         """Of the cues that it keeps maps of, by name."""
 
     def fuse(self, frame: MeasuredFrame, shot: Shot) -> None:
-        """Sets `shot.saliency`."""
+        """Sets `shot.saliency` and `shot.looked`."""
 
     def extract(self, frame: MeasuredFrame, shot: Shot) -> None:
-        """Sets `shot.labels`: grown afresh on a keyframe, and otherwise carried."""
+        """Sets `shot.labels`: grown afresh after a look, and otherwise carried."""

@@ -21,6 +21,7 @@ class PublishedMethod:
     def fuse(self, frame: MeasuredFrame, shot: Shot) -> None:
         """Eq. 7 for each region."""
         settings, weight = self._config.bayes, self._config.regions.bayes_weight
+        shot.looked = frame.prepared.keyframe
         if frame.keyframe:
             shot.region_features = frame.keyframe.region_saliency
         regions = frame.keyframe.graph.labels if frame.keyframe else shot.regions()()

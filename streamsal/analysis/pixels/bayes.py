@@ -4,6 +4,7 @@ Windows start and end on a lattice of cells. Integral histograms over the cells 
 window's histogram from four look-ups, whatever its area.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -57,6 +58,7 @@ def bayes(
     return saliency
 
 
+@lru_cache(maxsize=8)
 def lattice(shape: tuple[int, ...], step: float) -> tuple[int, list[tuple[int, int, int]]]:
     """The side of a cell in pixels, and each window's kernel height, width and border in cells."""
     cell = max(round(step * max(shape)), 1)

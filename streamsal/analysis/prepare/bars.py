@@ -1,14 +1,18 @@
 """Black bars around the active area."""
 
+import cv2
 import numpy as np
 
 from streamsal.core.arrays import (
+    BgrImage,
+    FractionalBox,
     GreyImage,
 )
-from streamsal.core.geometry import Box, size_of
+from streamsal.core.geometry import Box, inside, size_of, to_pixels
 
 _BLACK = 14  # grey level
 _LIT_SHARE = 0.5
+_SLIVER = 0.015  # of the longer side
 _WIDEST = 0.4  # of the frame
 
 
@@ -42,3 +46,20 @@ def _black_lines(lines: GreyImage) -> int:
 
 def _ends_in_edge(lines: GreyImage, bar: int) -> bool:
     return bool((lines[[bar + 1, -bar - 2]] > _BLACK).mean(axis=1).min() > _LIT_SHARE)
+
+
+def lit_area(image: BgrImage, active: FractionalBox) -> Box:
+    """`active` to the pixel, in a frame at full size. The grid leaves up to a cell of each bar."""
+    left, top, right, bottom = box = to_pixels(active, size_of(image))
+    grey = cv2.cvtColor(inside(image, box), cv2.COLOR_BGR2GRAY)
+    lines = grey if active[1] else grey.T
+    lit = np.flatnonzero((lines > _BLACK).mean(axis=1) > _LIT_SHARE)
+    most = round(_SLIVER * max(image.shape))
+    first, last = (
+        (min(int(gap), most) for gap in (lit[0], len(lines) - 1 - lit[-1])) if lit.size else (0, 0)
+    )
+    return (
+        (left, top + first, right, bottom - last)
+        if active[1]
+        else (left + first, top, right - last, bottom)
+    )

@@ -70,10 +70,11 @@ class PreparedFrame:
     size: Size  # of the source frame
     load_image: Callable[[], BgrImage]  # at that size
     active: FractionalBox  # the frame less its black bars
+    lit: Box  # the same, to the pixel
     image: BgrImage  # the active area at working size
     thumbnail: BgrImage  # the same on the grid
     grey: GreyImage
-    previous_grey: GreyImage  # of the last frame that was analysed; its own in a new shot
+    previous_grey: GreyImage  # of the last frame that had a flow; its own in a new shot
     loudness: float | None
     guidance: Guidance
     ignored: list[Box]  # `guidance.ignore`, in cells
@@ -81,4 +82,5 @@ class PreparedFrame:
     reshaped: bool  # The shot is new only in its size or bars, so its objects are the same.
     cut: bool
     keyframe: bool
+    resting: bool  # So little has moved since the last flow that the last objects still hold.
     unchanged: bool  # The last result still holds.

@@ -2,17 +2,20 @@
 
 import logging
 from collections import deque
+from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
+from streamsal.analysis.flow.warp import carry, positions
 from streamsal.analysis.prepare.frames import Choice, Guidance
 from streamsal.config import Focus
-from streamsal.core.arrays import BgrImage, FractionalBox
-from streamsal.core.geometry import Box, Size, inside, size_of, within
+from streamsal.core.arrays import BgrImage, FractionalBox, Positions
+from streamsal.core.geometry import Box, Size, inside, size_of, to_working, within
 from streamsal.core.zones import parse_box, parse_point
 
-_SURROUND = 4  # pixels
+_BLUR = (5, 5)  # cells
 _ROUNDING = 1e-6  # seconds
 
 
@@ -33,8 +36,9 @@ class Guide:
 
     def guidance(self, size: Size, time: float) -> Guidance:
         ignored, protected = zones = self._zones
+        points = self._points if self._applied is None else ()
         renewed, self._applied = zones is not self._applied, zones
-        for place in [*ignored, *protected, *self._points] if renewed else []:
+        for place in [*ignored, *protected, *points] if renewed else []:
             place.check(size)
             if max(place.fractions(size)) > 1:
                 message = "%s reaches outside the frame, which is %d×%d, and is cut to it"
@@ -52,14 +56,28 @@ def cells_of(zone: FractionalBox, active: FractionalBox, size: Size) -> Box:
     return int(left + 1e-6), int(top + 1e-6), int(np.ceil(right)), int(np.ceil(bottom))
 
 
-def painted_out(image: BgrImage, zones: list[Box]) -> BgrImage:
-    """A copy with each zone in the colour around it. What happens there then distracts no cue,
-    makes no cut and costs no keyframe."""
-    image, outside = image.copy(), np.ones(image.shape[:2], np.uint8)
+def painted_out(image: BgrImage, thumbnail: BgrImage, zones: Sequence[Box]) -> BgrImage:
+    """A copy in which the surroundings run on, blurred, through each zone of cells.
+
+    What happens there then distracts no cue, makes no cut and costs no keyframe. One flat colour
+    would do that too, but would make the rest look like a cut-out.
+    """
+    filled = cv2.blur(carry(thumbnail, _nearest_outside(size_of(thumbnail), tuple(zones))), _BLUR)
+    image = image.copy()
     for zone in zones:
-        inside(outside, zone)[:] = 0
-    for zone in zones:
-        ring = np.clip(np.add(zone, [-_SURROUND] * 2 + [_SURROUND] * 2), 0, size_of(image) * 2)
-        around = tuple(ring.tolist())
-        inside(image, zone)[:] = cv2.mean(inside(image, around), inside(outside, around))[:3]
+        if (part := inside(image, to_working(zone))).size:
+            part[:] = cv2.resize(inside(filled, zone), size_of(part))
     return image
+
+
+@lru_cache(maxsize=4)
+def _nearest_outside(size: Size, zones: tuple[Box, ...]) -> Positions:
+    covered = np.zeros(size[::-1], np.uint8)
+    for zone in zones:
+        inside(covered, zone)[:] = 1
+    if covered.all():
+        return np.zeros((*covered.shape, 2), np.float32)
+    _, nearest = cv2.distanceTransformWithLabels(
+        covered, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return positions(*covered.shape)[covered == 0][nearest - 1]

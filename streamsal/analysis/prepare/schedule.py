@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from streamsal.analysis.prepare.bars import active_area
+from streamsal.analysis.prepare.bars import active_area, lit_area
 from streamsal.analysis.prepare.cuts import CutFinder
 from streamsal.analysis.prepare.frames import PreparedFrame, SourceFrame
 from streamsal.analysis.prepare.guide import Guide, cells_of, painted_out
@@ -24,6 +24,8 @@ from streamsal.core.images import to_grid
 from streamsal.core.projection import WHOLE
 
 _VISIBLE_CHANGE = 7  # grey levels, in any patch of 3×3 cells
+_SLIGHT_MOVE, _LONGEST_REST = 16, 0.12  # the same; and seconds for which so little may wait
+_FAST_MOVE, _SHORTEST_REST = 48, 0.025  # A source above 40 fps skips frames for all but this.
 _SETTLING = 0.5  # Seconds of stillness before the result is taken as final.
 _ROUNDING = 0.002  # seconds; keeps rounded timestamps from putting a keyframe off by a frame
 _MARKED_CHANGE = 24  # grey levels
@@ -37,10 +39,14 @@ class Scheduler:
         self._cuts = CutFinder(settings.cut_threshold)
         self._active: Box | None = None
         self._grid: Size | None = None
-        # The last frames that were analysed, that visibly changed, and that were keyframes.
+        self._size: Size | None = None
+        self._lit: Box = (0, 0, 0, 0)
+        # The last frames that had a flow, that visibly changed, and that were keyframes.
         self._analysed: GreyImage = np.zeros((0, 0), np.uint8)
-        self._reference = self._keyframe = self._analysed
-        self._time = self._changed_at = self._keyframe_at = -np.inf
+        self._analysed_patches = self._reference = self._keyframe = self._analysed
+        self._time = self._shot_at = self._analysed_at = self._changed_at = (
+            self._keyframe_at
+        ) = -np.inf
         self._has_news = False  # since the last keyframe
 
     def prepare(self, frame: SourceFrame) -> PreparedFrame:
@@ -52,30 +58,37 @@ class Scheduler:
         active = active_area(with_bars, self._active if grid == self._grid else None)
         if guidance.ignore:
             zones = [cells_of(zone, WHOLE, grid) for zone in guidance.ignore]
-            image = painted_out(image, [to_working(zone) for zone in zones])
+            image = painted_out(image, thumbnail, zones)
             thumbnail = to_grid(image)
         cut = self._cuts.is_cut(inside(thumbnail, active))
         if cut:
             active = active_area(with_bars, None)
         broken = cut or time < self._time
-        new_shot = broken or (grid, active) != (self._grid, self._active)
+        new_shot = broken or (frame.size, grid, active) != (self._size, self._grid, self._active)
+        self._shot_at = time if new_shot else self._shot_at
         self._time, self._grid, self._active = time, grid, active
 
         thumbnail = np.ascontiguousarray(inside(thumbnail, active))
         grey, fractions = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY), to_fractions(active, grid)
+        if new_shot:
+            has_bars, self._size = active != (0, 0, *grid), frame.size
+            self._lit = lit_area(frame.image(), fractions) if has_bars else (0, 0, *frame.size)
         previous, forced = grey if new_shot else self._analysed, new_shot or guidance.renewed
-        unchanged = self._has_settled(grey, forced) and self._settings.skip_unchanged
+        patches, lazy = cv2.blur(grey, (3, 3)), self._settings.skip_unchanged
+        unchanged = self._has_settled(patches, forced) and lazy
         keyframe = forced or (not unchanged and self._is_due(grey, previous))
         if keyframe:
             self._keyframe, self._keyframe_at, self._has_news = grey, time, False
-        if not unchanged:
-            self._analysed = grey
+        resting = not keyframe and (unchanged or (lazy and self._is_resting(patches)))
+        if not resting:
+            self._analysed, self._analysed_patches, self._analysed_at = grey, patches, time
         return PreparedFrame(
             frame.index,
             time,
             frame.size,
             frame.image,
             fractions,
+            self._lit,
             inside(image, to_working(active)),
             thumbnail,
             grey,
@@ -87,15 +100,24 @@ class Scheduler:
             reshaped=new_shot and not broken,
             cut=cut,
             keyframe=keyframe,
+            resting=resting,
             unchanged=unchanged,
         )
 
-    def _has_settled(self, grey: GreyImage, forced: bool) -> bool:
+    def _has_settled(self, patches: GreyImage, forced: bool) -> bool:
         """Whether the image has stood still for a while, and has had a keyframe since it moved."""
-        patches = cv2.blur(grey, (3, 3))
         if forced or cv2.norm(patches, self._reference, cv2.NORM_INF) > _VISIBLE_CHANGE:
             self._reference, self._changed_at = patches, self._time
         return self._time - self._changed_at > _SETTLING and self._keyframe_at >= self._changed_at
+
+    def _is_resting(self, patches: GreyImage) -> bool:
+        waited = self._time - self._analysed_at + _ROUNDING
+        moved = cv2.norm(patches, self._analysed_patches, cv2.NORM_INF)
+        return (
+            moved < _FAST_MOVE
+            if waited < _SHORTEST_REST
+            else moved < _SLIGHT_MOVE and waited < _LONGEST_REST
+        )
 
     def _is_due(self, grey: GreyImage, previous: GreyImage) -> bool:
         self._has_news = (
@@ -104,7 +126,11 @@ class Scheduler:
             or _changed_share(grey, self._keyframe) > _GRADUAL_AREA
         )
         waited, settings = self._time - self._keyframe_at + _ROUNDING, self._settings
-        return waited >= settings.interval or (self._has_news and waited >= settings.notice)
+        # A shot's first look had no motion to go by, so the second does not wait.
+        is_second = self._keyframe_at == self._shot_at and settings.notice < settings.interval
+        return waited >= settings.interval or (
+            self._has_news and (is_second or waited >= settings.notice)
+        )
 
 
 def _changed_share(grey: GreyImage, before: GreyImage) -> float:

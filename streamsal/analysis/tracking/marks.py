@@ -17,6 +17,8 @@ from streamsal.core.geometry import covered, inside, overlap, size_of, to_pixels
 
 _SAME_BOX = 0.2  # IoU
 _TRUST = 0.7  # in a new keyframe's box, against the one that the flow brought
+_SCORE_GAIN = 0.4
+_STAYING = 0.82  # of the score that a new box needs
 _SLOWEST = 0.05  # cells a frame; less is noise
 
 
@@ -58,7 +60,8 @@ class Mark:
     def confirm(self, found: ScoredBox, frame: MeasuredFrame) -> None:
         agreed = overlap(found.box, self.box) > 0.6
         self.box = self.box + (_TRUST if agreed else 1) * (found.box - self.box)
-        self.score, self.found_at = found.score, frame.prepared.time
+        self.score += _SCORE_GAIN * (found.score - self.score)
+        self.found_at = frame.prepared.time
         self.look = _look(frame, self.box)
 
     def looks_the_same(self, frame: MeasuredFrame) -> bool:
@@ -93,7 +96,7 @@ def _matched(
         if nearest and overlap(nearest.box, each.box) > _SAME_BOX:
             waiting.remove(nearest)
             nearest.confirm(each, frame)
-            kept.append(nearest)
+            kept += [nearest] if nearest.score >= _STAYING * min_score else []
         elif each.score >= min_score:
             kept.append(Mark(each, frame, kind))
     missed = [

@@ -54,9 +54,7 @@ class Lips:
         if before is None or (box[3] - box[1]) * len(image) < _SMALLEST:
             return
         pace = min(_USUAL_STEP / elapsed, 4)
-        change = max(_mouth_change(_patch(image, box), _patch(before, box - step)), 0) * max(
-            pace, 1
-        )
+        change = max(_mouth_change(_patch(image, box), _patch(before, box - step)), 0) * pace**0.5
         speed = float(np.abs(step[:2] / (box[2:] - box[:2])).sum()) * pace
         activity = min(change, _MOST_CHANGE) * heard / (1 + (speed / _FAST_HEAD) ** 2)
         self._activity += blend(elapsed, _SPEECH_TIME) * (activity - self._activity)

@@ -16,6 +16,7 @@ _HIDDEN_DISCOUNT = 0.8
 _ABSORBED = 0.7  # of a hidden object's box, inside a visible one's
 _LONGEST_MEETING = 4  # times `objects.memory`
 _TURNED_AWAY = 2.0  # seconds for which a head without a face still marks a person
+_JUST_GONE = 0.7  # seconds
 _SEARCH = 1.0  # seconds spent looking for an object at a chosen point
 _SEARCH_REACH = np.array([-0.1, -0.15, 0.1, 0.15])
 _POINT = np.array([-0.01, -0.01, 0.01, 0.01])
@@ -50,19 +51,20 @@ class Tracker:
         heads = (track.head for track in self.visible if time - track.faced_at < _TURNED_AWAY)
         return [head for head in heads if head is not None]
 
-    def hold(self, time: float) -> None:
-        """Lets time pass over a frame that did not change."""
-        for track in self.visible:
-            track.seen_at = time
+    def has_lost(self, time: float) -> bool:
+        """Whether the last object in view has only just gone."""
+        return not self.visible and any(time - t.seen_at < _JUST_GONE for t in self._tracks)
 
-    def update(self, detections: list[Detection], time: float, keyframe: bool) -> None:
-        if keyframe:
+    def update(self, detections: list[Detection], time: float, regrown: bool) -> None:
+        if regrown:
             pairs = self._match(detections, time)
-        else:  # Labels are still those of the last keyframe.
+        else:  # Labels are still those that were last matched.
             by_label = {found.label: found for found in detections}
             pairs = {t: by_label[t.last.label] for t in self.visible if t.last.label in by_label}
         for track, found in pairs.items():
             track.observe(found, time, track in self.visible)
+        for track in self.visible:
+            track.seen_at = time  # One that vanishes now was there in any frames that were skipped.
         main = self.visible[0] if self.visible else None
 
         def rank(track: Track) -> tuple[bool, bool, float]:

@@ -17,7 +17,7 @@ def found(label, left, area=0.05, lightness=50):
 def ids_after(*keyframes):
     tracker = Tracker(Objects(), count(1))
     for step, detections in enumerate(keyframes):
-        tracker.update(detections, step * 0.2, keyframe=True)
+        tracker.update(detections, step * 0.2, regrown=True)
     return [track.id for track in tracker.visible]
 
 
