@@ -38,7 +38,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Keyframes:
-    interval: float = setting(0.33, "Seconds of source time between keyframes", 0, 60)
+    interval: float = setting(0.4, "Seconds of source time between keyframes", 0, 60)
     notice: float = setting(0.2, "The same once something new may have appeared", 0, 60)
     cut_threshold: float = setting(0.28, "Unexplained change that makes a cut", 0.01, 10)
     skip_unchanged: bool = setting(True, "Repeat the result while the picture stands still")

@@ -30,7 +30,7 @@ _SETTLING = 0.5  # Seconds of stillness before the result is taken as final.
 _ROUNDING = 0.002  # seconds; keeps rounded timestamps from putting a keyframe off by a frame
 _MARKED_CHANGE = 24  # grey levels
 _SUDDEN_AREA = 0.001  # of the frame, from one frame to the next: a short subtitle
-_GRADUAL_AREA = 0.01  # since the last keyframe: a title fading in, or someone entering
+_GRADUAL_AREA = 0.003  # since the last keyframe: a title fading in, or someone entering
 
 
 class Scheduler:
@@ -122,8 +122,8 @@ class Scheduler:
     def _is_due(self, grey: GreyImage, previous: GreyImage) -> bool:
         self._has_news = (
             self._has_news
-            or _changed_share(grey, previous) > _SUDDEN_AREA
-            or _changed_share(grey, self._keyframe) > _GRADUAL_AREA
+            or _new_share(grey, previous, 1) > _SUDDEN_AREA
+            or _new_share(grey, self._keyframe, 2) > _GRADUAL_AREA
         )
         waited, settings = self._time - self._keyframe_at + _ROUNDING, self._settings
         # A shot's first look had no motion to go by, so the second does not wait.
@@ -133,5 +133,11 @@ class Scheduler:
         )
 
 
-def _changed_share(grey: GreyImage, before: GreyImage) -> float:
-    return int(np.count_nonzero(cv2.absdiff(grey, before) > _MARKED_CHANGE)) / grey.size
+def _new_share(grey: GreyImage, before: GreyImage, reach: int) -> float:
+    """The share of cells that differ markedly from all within `reach` cells in the other frame.
+    A head that sways has none, and a subtitle that comes or goes has many."""
+    near, excess = np.ones((2 * reach + 1,) * 2, np.uint8), np.zeros_like(grey)
+    for one, other in (grey, before), (before, grey):
+        brighter = cv2.subtract(one, cv2.dilate(other, near))
+        excess = cv2.max(excess, cv2.max(brighter, cv2.subtract(cv2.erode(other, near), one)))
+    return int(np.count_nonzero(excess > _MARKED_CHANGE)) / grey.size

@@ -33,9 +33,10 @@ def divide(group: Mask, faces: Floats, regions: Labels, lab: LabImage) -> Labels
     to that body and is most like what it touches.
     """
     distances = body_distances(faces, group.shape)
-    nearest, second = np.partition(distances, 1, axis=0)[:2]
-    zones = 2 * distances.argmin(axis=0) + (second - nearest < _CONTESTED)
-    pieces = RegionGraph(split((regions * 2 * len(faces) + zones).astype(np.int32), group))
+    nearest = distances.min(axis=0)
+    # A zone is the set of people who may claim a cell, as the bits of a number.
+    zones = sum((each < nearest + _CONTESTED) << np.int32(n) for n, each in enumerate(distances))
+    pieces = RegionGraph(split((regions << len(faces)) + zones, group))
     costs = np.array([pieces.means(each - nearest) for each in distances])
     means = np.column_stack([pieces.means(lab[..., channel]) for channel in range(3)])
     owners = np.zeros(pieces.count, np.int32)
