@@ -25,6 +25,7 @@ def options(description, parts=(), **numbers):
     parser.add_argument(
         "--contrib", help="a Python with opencv-contrib-python, for OpenCV's methods"
     )
+    parser.add_argument("--release", help="a checkout of 0.1.0, to compare CPU time with")
     for name, default in numbers.items():
         flag = f"--{name.replace('_', '-')}"
         parser.add_argument(flag, type=float, default=default, help=f"default: {default}")

@@ -3,13 +3,13 @@
 import os
 import subprocess
 import tempfile
-import time
 from collections import deque
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 import cv2
+import numpy as np
 from common import (
     COMMAND,
     ROOT,
@@ -18,16 +18,16 @@ from common import (
     duts_check,
     ffmpeg,
     heading,
+    in_parallel,
     options,
     row,
     seconds,
 )
+from watched import gaze_videos
 
 import streamsal
 from streamsal import Config, Outputs
 from streamsal.analysis.detector import warm_up
-from streamsal.core.geometry import working_size
-from streamsal.core.images import shrink
 
 import av  # isort: skip  (After cv2, or the window hangs.)
 
@@ -35,18 +35,23 @@ CLIPS = Path(tempfile.gettempdir(), "streamsal-benchmark-clips")
 FRAMES = 1200
 
 
-def joined(data, height, rate=30, frames=FRAMES):
-    """`davis-train` end to end as H.264, at 6 Mb/s for 1080p. Kept for the next run."""
-    path = CLIPS / f"{height}p{rate}-{frames}.mp4"
+def joined(data, height, frames=FRAMES, videos=None):
+    """Videos end to end as H.264 at 30 fps, and 6 Mb/s for 1080p. Kept for the next run."""
+    videos = videos or davis_videos(data)
+    path = CLIPS / f"{videos[0].stem}-{height}p-{frames}.mp4"
     if not path.exists():
         CLIPS.mkdir(exist_ok=True)
         listing = CLIPS / "list.txt"
-        listing.write_text("".join(f"file '{video.absolute()}'\n" for video in davis_videos(data)))
-        scale = f"scale={height * 16 // 9 // 2 * 2}:{height},setsar=1,setpts=N/{rate}/TB"
-        shape = "-vf", scale, "-r", rate, "-frames:v", frames
+        listing.write_text("".join(f"file '{video.absolute()}'\n" for video in videos))
+        scale = f"scale={height * 16 // 9 // 2 * 2}:{height},setsar=1,setpts=N/30/TB"
+        shape = "-vf", scale, "-r", 30, "-frames:v", frames, "-an"
         quality = "-preset", "veryfast", "-b:v", round(6e6 * (height / 1080) ** 1.5)
         ffmpeg("-f", "concat", "-safe", 0, "-i", listing, *shape, *quality, path)
     return path
+
+
+def talks(data, frames=FRAMES):
+    return joined(data, 1080, frames, sorted(data.glob("gaze-videos/Talk*.mp4")))
 
 
 def decoded(path):
@@ -64,27 +69,28 @@ def process(path, preset="default", **outputs):
 
 
 @contextmanager
-def plain_encoder():
-    """Gives a function that encodes a 1080p frame with our default settings."""
+def plain_encoder(size=(1920, 1080)):
+    """Gives a function that encodes a frame with our default settings."""
     with av.open("plain.mp4", "w") as output:
         video = output.add_stream("libx264", 30, {"crf": "23", "preset": "veryfast"})
         encoder = video.codec_context
-        encoder.width, encoder.height, encoder.thread_type = 1920, 1080, "AUTO"
+        encoder.width, encoder.height, encoder.thread_type = *size, "AUTO"
         yield lambda frame: output.mux(video.encode(frame))
         output.mux(video.encode(None))
 
 
-def transcode(path):
-    with plain_encoder() as encode:
+def transcode(path, size=(1920, 1080)):
+    """PyAV stretches each frame to `size`."""
+    with plain_encoder(size) as encode:
         for frame in decoded(path):
             frame.pict_type = 0
             encode(frame)
 
 
 def race(repeats, **actions):
-    """The least time of each, taking turns so that a busy moment does not favour one."""
+    """The median time of each, taking turns so that a busy moment does not favour one."""
     rounds = [{name: seconds(action) for name, action in actions.items()} for _ in range(repeats)]
-    return {name: min(times[name] for times in rounds) for name in actions}
+    return {name: np.median([times[name] for times in rounds]) for name in actions}
 
 
 def throughput(given):
@@ -106,11 +112,19 @@ def throughput(given):
     heading("1080p", "fps", "× decoding")
     for name, rate in rates.items():
         row(name, round(rate), rate / rates["decoding"])
+    talk = talks(given.data)
+    times = race(
+        3, ours=lambda: process(talk, jsonl="out.jsonl"), decoding=lambda: drain(decoded(talk))
+    )
+    row("default, on talks", round(FRAMES / times["ours"]), times["decoding"] / times["ours"])
     heading("Stage", "CPU ms a frame")
     for stage, spent in process(clip, jsonl="out.jsonl").stage_seconds.items():
         row(stage, 1000 * spent / FRAMES)
+
+
+def clips(given):
     heading("Clip", "fps", "× decoding")
-    for path in sorted(given.data.glob("clips/*")):
+    for path in sorted(given.data.glob("clips/[!eb]*")):
         times = race(
             2,
             ours=partial(process, path, jsonl="out.jsonl"),
@@ -123,39 +137,46 @@ def throughput(given):
         )
 
 
+def update_cost(checkout, videos):
+    script = [COMMAND[0], ROOT / "benchmarks/update_cost.py", *videos]
+    spent, count = subprocess.check_output(
+        script, env=os.environ | {"PYTHONPATH": str(checkout)}
+    ).split()
+    return 1000 * float(spent) / int(count)
+
+
 def analysis(given):
-    heading(
-        "Detector.update, CPU ms a frame", "default", "fast", "its downscale, which they leave out"
-    )
-    for height, rate in (240, 30), (1080, 30), (2160, 60):
-        presets = [Config.preset(name) for name in ("default", "fast")]
-        detectors, spent = [streamsal.Detector(config) for config in presets], [0.0] * 3
-        for frame in decoded(joined(given.data, height, rate, 240)):
-            image = frame.to_ndarray(format="bgr24")
-            for index, detector in enumerate(detectors):
-                start = time.thread_time()
-                small = shrink(
-                    image, working_size((frame.width, frame.height), detector.config.grid.side)
-                )
-                middle = time.thread_time()
-                detector.update(small, frame.time)
-                spent[index] += time.thread_time() - middle
-                spent[2] += (middle - start) * (index == 0)
-        row(f"{height}p{rate}", *(1000 * total / 240 for total in spent))
+    heading("Detector.update", "CPU ms a frame", "× release 0.1.0")
+    checkouts = [ROOT, given.release or ROOT]
+    for name, videos in (
+        ("gaze-videos", gaze_videos(given.data)),
+        ("davis-train", davis_videos(given.data)),
+    ):
+        costs = np.array(
+            [in_parallel(update_cost, [(c, videos) for c in checkouts]) for _ in range(3)]
+        )
+        row(
+            name,
+            np.median(costs[:, 0]),
+            np.median(costs[:, 0] / costs[:, 1]) if given.release else "",
+        )
 
 
 def encoding(given):
-    clip = joined(given.data, 1080, frames=240)
-    times = race(
-        3,
-        transcode=lambda: transcode(clip),
-        overlay=lambda: process(clip, overlay="out.mp4"),
-        encode=lambda: process(clip, encode="out.mp4"),
-        reframe=lambda: process(clip, encode="out.mp4", reframe="9:16"),
-    )
-    heading("1080p veryfast", "× the time of a plain transcode")
-    for name in "overlay", "encode", "reframe":
-        row(name, times[name] / times["transcode"])
+    clip, talk = joined(given.data, 1080, frames=240), talks(given.data, 240)
+    heading("1080p veryfast", "× the time of a plain transcode to the same size")
+    for name, source in ("davis-train", clip), ("talks", talk):
+        tall = partial(process, source, encode="out.mp4", reframe="1080x1920")
+        times = race(
+            3,
+            transcode=partial(transcode, source),
+            overlay=partial(process, source, overlay="out.mp4"),
+            encode=partial(process, source, encode="out.mp4"),
+            tall_transcode=partial(transcode, source, (1080, 1920)),
+            reframe=tall,
+        )
+        for ours, plain in ("overlay", ""), ("encode", ""), ("reframe", "tall_"):
+            row(f"{ours}, {name}", times[ours] / times[f"{plain}transcode"])
 
 
 def bare_loop(clip, use):
@@ -234,6 +255,7 @@ def start_and_memory(given):
     ffmpeg("-stream_loop", 9, "-i", short, "-c", "copy", "long.mp4")
     for name, clip in ("240", short), ("2400", "long.mp4"):
         row(f"peak MB, {name} frames of 1080p", peak_megabytes(clip, "--jsonl", os.devnull, "-q"))
+        row("and reframed", peak_megabytes(clip, "--jsonl", os.devnull, "-q", "--reframe", "9:16"))
 
 
 def batch(given):
@@ -252,7 +274,8 @@ def batch(given):
 
 if __name__ == "__main__":
     parts = {
-        p.__name__: p for p in (throughput, analysis, encoding, pictures, start_and_memory, batch)
+        p.__name__: p
+        for p in (throughput, clips, analysis, encoding, pictures, start_and_memory, batch)
     }
     given = options(__doc__, list(parts))
     given.data = given.data.absolute()

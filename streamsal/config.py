@@ -101,7 +101,7 @@ class Objects:
     max_count: int = setting(3, "Most objects in a frame", 1, 64)
     min_score: float = setting(0.8, "Score that a new object needs")
     min_area: float = setting(0.001, "Smallest object, as a share of the frame")
-    min_face_score: float = setting(0.47, "Score that a new face needs", 0.3, 1)
+    min_face_score: float = setting(0.44, "Score that a new face needs", 0.3, 1)
     min_text_score: float = setting(0.55, "Score that a new line of text needs", 0.3, 1)
     min_contrast: float = setting(8.0, "Lab contrast needed without the network", 0, 200)
     contrast_share: float = setting(0.4, "And this share of the best region's contrast")

@@ -10,7 +10,7 @@ from streamsal.core.arrays import Floats, FractionalBox, Map
 from streamsal.core.geometry import covered, size_of
 
 _FAINT_FACE = 0.3  # Enough to keep a face that is already known.
-_CLEAR_FACE = 1.7  # cells tall; in a smaller one, any blob the colour of skin passes
+_CLEAR_FACE = 2.1  # cells tall; in a smaller one, any blob the colour of skin passes
 _SAME_FACE = 0.5  # share of the smaller box
 _MOST_FACES = 100
 _FAINT_TEXT = 0.3

@@ -17,7 +17,6 @@ _CENTRED = 5.0
 _FLATTENING = 0.65  # The gaze map is sharper than a crowd of viewers is.
 # The share of interest that goes to the main subject's mask, the rest going to gaze.
 _ALONE, _AMONG_FACES, _CHOSEN = 0.7, 0.05, 0.9
-_RESTED, _AT_REST = 0.5, 0.4  # seconds still, and what is then left of that share
 _SPEAKER = 0.5  # and the share that goes to someone who alone is speaking
 _PROMINENT = 0.07  # of the height: a face that viewers would notice being sliced
 _PEER = 0.65  # of the largest face; a smaller one is in the background
@@ -58,13 +57,14 @@ def beat_of(result: Result, previous: Beat | None) -> Beat:
     text_weights = np.minimum((text[:, 2] - text[:, 0]) / (_HEADLINE * width), 1) ** 3
     # Logos, clocks and hoardings keep to the sides; titles and slides come near the middle.
     middles = ((text[:, :2] + text[:, 2:]) / 2 - active[:2]) / (width, height)
-    text_weights *= np.clip((0.5 - np.abs(middles - 0.5).max(axis=1)) / _SIDES - 1, _BACKDROP, 1)
+    central = np.clip((0.5 - np.abs(middles - 0.5).max(axis=1)) / _SIDES - 1, _BACKDROP, 1)
+    text_weights *= central
     if result.followed or (tall.max(initial=0) > _CLOSE_UP and text_weights.sum() < 2.5):
         text_weights *= _BACKDROP
     return Beat(
         result.time,
         active,
-        _interest(result, tall > _PROMINENT),
+        _interest(result, tall > _PROMINENT, text[central < 0.5]),
         faces,
         np.minimum(tall / _PROMINENT, 1) ** 4
         * np.minimum(tall / tall.max(initial=1e-9) / _PEER, 1) ** 2,
@@ -91,17 +91,24 @@ def _is_subtitle(line: FractionalBox, active: Box) -> bool:
     )
 
 
-def _interest(result: Result, prominent: Flags) -> Map:
+def _interest(result: Result, prominent: Flags, graphics: Floats) -> Map:
     def shares(values: Map) -> Map:
         small = cv2.resize(values, _CELLS, interpolation=cv2.INTER_AREA)
         return small / max(float(small.sum()), 1e-12)
 
+    def cells(values: Map, box: Box) -> Map:
+        place = within(np.divide(box, result.size * 2), result.maps.active)
+        return inside(values, to_pixels(place, size_of(values)))
+
     def face_shares(box: Box) -> Map:
-        blob, place = np.zeros(_CELLS[::-1], np.float32), np.divide(box, result.size * 2)
-        inside(blob, to_pixels(within(place, result.maps.active), size_of(blob)))[:] = 1
+        blob = np.zeros(_CELLS[::-1], np.float32)
+        cells(blob, box)[:] = 1
         return shares(blob)
 
-    interest = shares(shares(cv2.pow(result.maps.gaze(), _FLATTENING)) * _centre_bias(_CENTRED))
+    gaze = cv2.pow(result.maps.gaze(), _FLATTENING)
+    for box in graphics:
+        cells(gaze, box)[:] *= _BACKDROP
+    interest = shares(shares(gaze) * _centre_bias(_CENTRED))
     faces = [face for face, large in zip(result.faces, prominent, strict=True) if large]
     if len(faces) > 1 and not result.followed:
         second, first = sorted(faces, key=lambda face: face.speaking)[-2:]
@@ -113,7 +120,6 @@ def _interest(result: Result, prominent: Flags) -> Map:
         share = _AMONG_FACES if any(face.object != main.id for face in faces) else _ALONE
         # In a busy scene the main subject is only one of many things that are looked at.
         share *= area_of(main.box) / sum(area_of(found.box) for found in result.objects)
-        share *= _AT_REST if main.still > _RESTED else 1
         for face in faces:
             if face.object == main.id and area_of(face.box) > 0.04 * area_of(main.box):
                 subject = (subject + face_shares(face.box)) / 2  # A bust is framed by its head.

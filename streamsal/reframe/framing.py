@@ -23,10 +23,10 @@ def heads(beat: Beat) -> Floats:
     return np.clip(roomy, beat.active[:2] * 2, beat.active[2:] * 2)
 
 
-def sliced_faces(beat: Beat, views: Floats) -> Floats:
+def sliced_faces(beat: Beat, views: Floats, least_weight: float = 0) -> Floats:
     """(views, faces). Through the face is worst, but clipping the hair or an ear is a fault too."""
     each = 0.8 * _sliced(shown(beat.faces, views)) + 0.2 * _sliced(shown(heads(beat), views))
-    return _SLICED_FACE * each * beat.face_weights
+    return _SLICED_FACE * each * np.maximum(beat.face_weights, least_weight)
 
 
 def _sliced(shares: Floats) -> Floats:

@@ -13,7 +13,7 @@ from streamsal.results import Result
 
 _MOST_HELD = 2**29  # pixels, which is 800 MB
 _MOST_BEATS = 10  # for one frame
-_CENTRING = 1.5  # times `reframe.margin`
+_CENTRING = 1.2  # times `reframe.margin`
 
 
 def reframed(

@@ -7,16 +7,18 @@ import numpy as np
 from streamsal.core.arrays import Floats
 from streamsal.core.geometry import Box, covered
 from streamsal.reframe.evidence import Beat
-from streamsal.reframe.framing import heads, shown, sliced_faces
+from streamsal.reframe.framing import heads, interest_in, shown, sliced_faces
 from streamsal.results import Panel, Target
 
 _PRESENT = 0.6  # of the beats
 _MOST_PEOPLE = 4
 _COMPANION = 0.68  # of the largest face's height
+_EQUAL, _NOTICED = 0.8, 0.2  # Someone smaller than this, and less looked at, is a bystander.
 _FACES_TALL = (4.2, 3.5, 2.9, 2.4, 2.0)  # a panel's height in faces, the best first
 _CLOSEST = 0.33  # of the frame's height; any closer is a blur
 _EYE_LINE = 0.4
-_DOUBLED, _TRESPASS, _OFF_CENTRE, _TIGHT = 0.6, 0.7, 0.5, 0.03
+_DOUBLED, _TRESPASS, _OFF_CENTRE, _TIGHT = 0.6, 0.4, 0.5, 0.03
+_ANY_FACE = 0.6  # A panel that stays put has time to avoid even a face on a poster.
 _SLIDE_TEXT = 1.5  # lines
 _INSET_FACE = 0.25  # of the height, at most
 
@@ -28,6 +30,11 @@ def people_panels(
     people = _seated(beats)
     if needed:
         people = people[:2]
+    elif len(people):
+        looks = np.array(
+            [[interest_in(b, person[None, :4]) for person in people] for b in beats[::5]]
+        ).mean(axis=0)
+        people = people[(people[:, 4] > _EQUAL * people[0, 4]) | (looks > _NOTICED * looks.max())]
     if not 2 <= len(people) <= _MOST_PEOPLE or (beats[0].chosen and not needed):
         return ()
     span = people[:, 2:4].max(axis=0) - people[:, :2].min(axis=0)
@@ -37,15 +44,21 @@ def people_panels(
     targets: list[Target] = (
         [(0, 0, 1, 0.5), (0, 0.5, 1, 1)] if shape <= 1 else [(0, 0, 0.5, 1), (0.5, 0, 1, 1)]
     )
-    half, middle = shape * 2 if shape <= 1 else shape / 2, beats[len(beats) // 2]
+    half = shape * 2 if shape <= 1 else shape / 2
     options = [
         [
-            _best_view(people[:n], people[n:], bounds, half, middle),
-            _best_view(people[n:], people[:n], bounds, half, middle),
+            _best_view(people[:n], people[n:], bounds, half, beats),
+            _best_view(people[n:], people[:n], bounds, half, beats),
         ]
         for n in range(1, len(people))
     ]
     best = min(options, key=lambda pair: pair[0][0] + pair[1][0])
+    if (
+        not needed
+        and shown(people[:, :4], np.array([view for _, view in best], float)).min(axis=0).max()
+        > 0.5
+    ):
+        return ()  # Both panels would show the same person.
     return tuple(Panel(view, to) for (_, view), to in zip(best, targets, strict=True))
 
 
@@ -57,7 +70,7 @@ def slide_panels(beats: Sequence[Beat], bounds: Box, shape: float) -> tuple[Pane
     if len(people) != 1 or not has_text or slide > 0.6 or people[0, 4] > _INSET_FACE * height:
         return ()
     speaker = min(1 - slide, shape)  # no taller than square, as insets are not
-    _, view = _best_view(people, people[:0], bounds, shape / speaker, beats[0], _FACES_TALL[-2:], 0)
+    _, view = _best_view(people, people[:0], bounds, shape / speaker, beats, _FACES_TALL[-2:], 0)
     top = (1 - slide - speaker) / 2
     return Panel(bounds, (0, top, 1, top + slide)), Panel(view, (0, top + slide, 1, 1 - top))
 
@@ -84,7 +97,7 @@ def _best_view(
     others: Floats,
     bounds: Box,
     shape: float,
-    beat: Beat,
+    beats: Sequence[Beat],
     heights: Sequence[float] = _FACES_TALL,
     closest: float = _CLOSEST,
 ) -> tuple[float, Box]:
@@ -106,7 +119,10 @@ def _best_view(
     seen = shown(others[:, :4], table)
     total = costs + 3 * (1 - shown(own[:, :4], table)).sum(axis=1)
     total += (_DOUBLED * np.minimum(seen * 5, 1) + np.minimum(seen, 1 - seen)).sum(axis=1)
-    total += sliced_faces(beat, table).sum(axis=1) / 2
+    total += (
+        np.mean([sliced_faces(beat, table, _ANY_FACE).sum(axis=1) for beat in beats[::5]], axis=0)
+        / 2
+    )
     for other in others:  # Stay on our own side of the gap, where a split screen has its seam.
         middle = (other[0] + end[0]) / 2 if other[0] > start[0] else (other[2] + start[0]) / 2
         beyond = table[:, 2] - middle if other[0] > start[0] else middle - table[:, 0]

@@ -18,7 +18,7 @@ from streamsal.core.geometry import covered, inside, overlap, size_of, to_pixels
 _SAME_BOX = 0.2  # IoU
 _TRUST = 0.7  # in a new keyframe's box, against the one that the flow brought
 _SCORE_GAIN = 0.4
-_STAYING = 0.82  # of the score that a new box needs
+_STAYING = 0.8  # of the score that a new box needs
 _SLOWEST = 0.05  # cells a frame; less is noise
 
 
