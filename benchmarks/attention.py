@@ -95,12 +95,15 @@ def main(data, config):
     heading(
         "Video", "NSS", "Centre's NSS", *names, "Area boxed as text", "A box of their own", "Ids"
     )
-    total = Counter()
+    total, by_video = Counter(), []
     for video, (scores, counts, ids) in zip(videos, results, strict=True):
         row(video.stem, *scores, *shares(counts), ids)
         left_out = [] if video.stem.startswith(WITH_TEXT) else ["lines", "lines_found"]
         left_out += [] if video.stem.startswith(WITH_PEOPLE) else ["people", "people_alone"]
-        total.update({key: count for key, count in counts.items() if key not in left_out})
+        counted = Counter({key: count for key, count in counts.items() if key not in left_out})
+        total.update(counted)
+        by_video.append([np.nan if share == "" else share for share in shares(counted)])
+    row("mean by video", "", "", *np.nanmean(by_video, axis=0), "")
     row("all", *np.nanmean([scores for scores, _, _ in results], axis=0), *shares(total), "")
 
 

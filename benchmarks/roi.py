@@ -152,8 +152,10 @@ def spared(video):
 
 def protection(data):
     results = in_parallel(spared, [[video] for video in gaze_videos(data) + everyday_clips(data)])
-    heading("Faces protected", "Lines protected", "QP by which a block changes a frame")
-    row(*(np.mean(np.concatenate(column)) for column in zip(*results, strict=True)))
+    heading("Counted", "Faces protected", "Lines protected", "QP by which a block changes a frame")
+    columns = list(zip(*results, strict=True))
+    row("all together", *(np.mean(np.concatenate(column)) for column in columns))
+    row("by video", *(np.mean([np.mean(each) for each in column if each]) for column in columns))
 
 
 if __name__ == "__main__":

@@ -42,15 +42,16 @@ def faces_in(maps: Floats) -> list[ScoredBox]:
     return faces
 
 
-def text_in(odds: Map) -> list[ScoredBox]:
-    """Lines, or blocks where lines touch, from the log-odds of text at each cell."""
-    chance = probability(odds)
+def text_in(chance: Map) -> list[ScoredBox]:
+    """Lines, or blocks where lines touch, from the chance of text at each cell."""
     text = cv2.morphologyEx((chance > _FAINT_TEXT).view(np.uint8), cv2.MORPH_CLOSE, _WORD_GAP)
     _, labels, blobs, _ = cv2.connectedComponentsWithStats(text, connectivity=4)
     # Each cell's own chance weighs it, so that a faint fringe does not lower the score.
     weights, sums = (np.bincount(labels.ravel(), part.ravel()) for part in (chance, chance**2))
     return [
-        ScoredBox((_TEXT_MARGIN + [x, y, x + w, y + h]) / (size_of(odds) * 2), sums[n] / weights[n])
+        ScoredBox(
+            (_TEXT_MARGIN + [x, y, x + w, y + h]) / (size_of(chance) * 2), sums[n] / weights[n]
+        )
         for n, (x, y, w, h, area) in enumerate(blobs.tolist())
         if n and area >= _SMALLEST_TEXT
     ]

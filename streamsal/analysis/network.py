@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from streamsal.analysis.heads import ScoredBox, faces_in, text_in
-from streamsal.analysis.pixels.odds import log_odds
+from streamsal.analysis.pixels.odds import log_odds, probability
 from streamsal.config import Prior
 from streamsal.core.arrays import (
     BgrImage,
@@ -25,6 +25,7 @@ from streamsal.errors import UsageError
 
 CERTAIN = 6.0  # Log-odds are cut off here, so that other cues can still outvote the network.
 _HEADS = ["subject", "gaze", "faces", "text"]
+_CENTRE_WEIGHT = 0.25  # Faint centres are far commoner than faint text.
 _NO_MOTION = np.zeros((1, 1), np.float32)
 
 
@@ -36,6 +37,7 @@ class View:
     gaze: Map | None  # log-density up to a constant, at a size of its own
     faces: list[ScoredBox]
     text: list[ScoredBox]
+    suspected: Map | None = None  # the chance of a face or text at each cell
 
 
 class Network:
@@ -78,7 +80,11 @@ class Network:
             odds = self.log_odds(image, settings.photo_size, grid, mirrored_too=True)
         else:
             odds = _on_grid(subject[0, 0], grid)
-        return View(odds, gaze[0, 0], faces_in(faces[0]), text_in(text[0, 0]))
+        letters = probability(text[0, 0])
+        # A face's map marks only its centre, so it is widened to a small face.
+        centres = cv2.dilate(probability(faces[0, 0]), None) * _CENTRE_WEIGHT
+        suspected = cv2.max(cv2.resize(letters, grid), cv2.resize(centres, grid))
+        return View(odds, gaze[0, 0], faces_in(faces[0]), text_in(letters), suspected)
 
     def log_odds(
         self,

@@ -43,6 +43,7 @@ def _maps(frame: PreparedFrame, shot: Shot) -> Maps:
         shot.saliency,
         owners,
         shot.owned_at,
+        shot.suspected,
         gaze,
         shot.regions(),
     )

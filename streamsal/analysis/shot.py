@@ -21,6 +21,7 @@ from streamsal.core.smoothing import blend
 
 _SHORTEST_STEP = 1e-3  # seconds
 _MOTION_TIME = 0.015
+_SUSPICION_KEPT = 0.3  # at each keyframe
 _AROUND_CHOSEN = 0.03  # of the frame
 
 
@@ -68,6 +69,7 @@ class Shot:
         self.tracker = tracker
         self.faces: list[Mark] = []
         self.text: list[Mark] = []
+        self.suspected = self.saliency  # the chance of a face or text, which falls only slowly
         self.voice = Voice()
         self.gaze = Gaze(shape)
         # For each region of the last keyframe: Liang's two features together, and all of Eq. 7.
@@ -82,11 +84,14 @@ class Shot:
             self.step = positions(*self.saliency.shape) + frame.flow
             self.origins = carry(self.origins, self.step)
             self.expected = carry(self.saliency, self.step)
+            self.suspected = carry(self.suspected, self.step)
             # The first frames have no past to be averaged with.
             age = max(self.time - self.began, self.elapsed)
             share = blend(self.elapsed, _MOTION_TIME) / blend(age, _MOTION_TIME)
             now = leftover_motion(frame.flow, 1 - self.expected)
             self.motion = cv2.addWeighted(carry(self.motion, self.step), 1 - share, now, share, 0)
+        if view and view.suspected is not None:
+            self.suspected = np.maximum(view.suspected, self.suspected * _SUSPICION_KEPT)
         faces, text = (view.faces, view.text) if view else (None, None)
         self.faces = followed(self.faces, faces, frame, self.elapsed, FACE, settings.min_face_score)
         self.text = followed(self.text, text, frame, self.elapsed, TEXT, settings.min_text_score)

@@ -19,7 +19,10 @@ BEST = -2 / 3
 _SLOPES = 0.45, 0.22  # for each doubling of gaze, when it is spread over
 _AREAS = 0.1, 0.3  # these shares of the frame
 _AT_FIXATIONS = -0.2  # where the gaze map is as high as at the average fixation
-_SUBJECT, _BODY = 0.1, 0.6  # the most that an object gives up, and one whose face is in view
+# The most that an object gives up: alone, in a crowd, and below a face in close-up.
+_SUBJECT, _ONE_OF_MANY, _BODY = 0.1, 0.45, 0.6
+_CROWD, _CLOSE_UP = (0.15, 0.3), (0.1, 0.16)  # from and to: shares of the frame, and of its height
+_SUSPECTED, _AROUND = 0.025, np.ones((5, 5), np.uint8)  # Sparing it in vain costs little.
 
 _SPREAD = 0.04  # of the longer side: the fovea, and eyes that miss
 _EDGE = 0.008  # of the longer side
@@ -36,7 +39,8 @@ def grades(result: Result, settings: Roi) -> Map:
     spread = cv2.GaussianBlur(gaze, (0, 0), _SPREAD * longer) + np.float32(1e-6)
     # Against the average fixation rather than the peak, so that the map flattens as gaze spreads.
     usual = float((spread * spread).sum() / spread.sum())
-    slope = float(np.interp(spread.mean() / usual, _AREAS, _SLOPES)) / math.log(2)
+    area = float(spread.mean()) / usual
+    slope = float(np.interp(area, _AREAS, _SLOPES)) / math.log(2)
     graded = np.clip(_AT_FIXATIONS - slope * cv2.log(spread / usual), BEST, 1)
 
     # Protection comes at once and goes slowly, so that quality does not pump.
@@ -44,16 +48,18 @@ def grades(result: Result, settings: Roi) -> Map:
     reach = 2 * round(settings.margin * longer) + 1
     held = cv2.dilate(held, np.ones((reach, reach), np.uint8))
     held = np.maximum(held, cv2.GaussianBlur(held, (0, 0), _EDGE * longer))
-    graded = np.minimum(graded, 1 - held * (1 - _subject_grade(result)))
+    graded = np.minimum(graded, 1 - held * (1 - _subject_grade(result, area)))
+    np.minimum(graded, 0, out=graded, where=cv2.dilate(maps.suspected, _AROUND) > _SUSPECTED)
     for zone in result.ignored:
         cells = within(to_fractions(zone, result.size), maps.active)
         inside(graded, to_pixels(cells, size_of(graded)))[:] = 1
     return (graded * confidence).astype(np.float32)
 
 
-def _subject_grade(result: Result) -> float:
-    """The larger a face is, the less anyone looks at the body below it."""
+def _subject_grade(result: Result, area: float) -> float:
+    """The larger a face is, the less anyone looks at the body below it. And the larger the `area`
+    that gaze is spread over, the less any one subject matters."""
     tallest = max((face.box[3] - face.box[1] for face in result.faces), default=0) / result.height
-    return (
-        _SUBJECT if result.followed else float(np.interp(tallest, (0.1, 0.16), (_SUBJECT, _BODY)))
-    )
+    by_face = np.interp(tallest, _CLOSE_UP, (_SUBJECT, _BODY))
+    by_crowd = np.interp(area, _CROWD, (_SUBJECT, _ONE_OF_MANY))
+    return _SUBJECT if result.followed else float(max(by_face, by_crowd))
