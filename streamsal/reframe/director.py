@@ -23,6 +23,7 @@ _SAME_AS_BEFORE = 0.15
 _SOON, _PAST, _FORECAST = 5, 20, 20  # beats
 _EASE = 2.5  # beats: the deviation of the Gaussian that smooths a pan
 _LIVE_EASE = 0.09  # seconds
+_LIVE_CENTRING = 2.5  # What cannot see a move coming needs more room beside its subject.
 _LIVE_LEAD = 0.35  # seconds, which make up for that and for the next
 _LIVE_MEMORY = 0.4  # seconds over which interest is averaged, so that a glance makes no cut
 
@@ -31,7 +32,8 @@ class Director:
     """With `foresees`, it is given the beats to come. Otherwise it expects more of the same."""
 
     def __init__(self, kind: str, shape: float, centring: float, foresees: bool) -> None:
-        self._kind, self._shape, self._centring, self._foresees = kind, shape, centring, foresees
+        self._kind, self._shape, self._foresees = kind, shape, foresees
+        self._centring = min(centring * (1 if foresees else _LIVE_CENTRING), 1)
         self._layout: Layout | None = None
         self._before: Layout | None = None
         self._band: Band | None = None
@@ -113,6 +115,11 @@ class Director:
         self._count += 1
         if self._layout and (self._count % _RETHINK or self._kind in ("crop", "fit")):
             return
+        needed = _BETTER if now.time - self._chosen_at >= _DWELL else _URGENT
+        owes_stack = self._kind == "stack" and self._layout and not self._layout.panels
+        present = self._layout.worth(window[:_SOON]) if self._layout else 0
+        if self._layout and 1 - present < needed and not owes_stack:
+            return  # Not even a perfect layout would gain enough.
         worths = {
             layout: layout.worth(window)
             for layout in candidates(self._kind, shape, self._centring, window, self._band)
@@ -121,13 +128,11 @@ class Director:
             worths[self._before] += _SAME_AS_BEFORE  # Slides, above all, should keep one layout.
         best = max(worths, key=worths.__getitem__)
         if self._layout and best != self._layout:
-            needed = _BETTER if now.time - self._chosen_at >= _DWELL else _URGENT
             needed *= _REARRANGED if best.panels and self._layout.panels else 1
             gain = worths[best] - self._layout.worth(window)
-            soon = best.worth(window[:_SOON]) - self._layout.worth(window[:_SOON])
+            soon = best.worth(window[:_SOON]) - present
             ending = self._foresees and len(window) < _SOON * 2
-            is_owed = self._kind == "stack" and bool(best.panels) and not self._layout.panels
-            if (gain < needed / 2 or soon < needed or ending) and not is_owed:
+            if (gain < needed / 2 or soon < needed or ending) and not (owes_stack and best.panels):
                 return
         if best != self._layout:
             self._layout, self._chosen_at, self._state = best, now.time, State()

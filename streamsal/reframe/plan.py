@@ -99,7 +99,7 @@ class _Planner:
                 float(self._aspect / frame.pixel_aspect),
                 _CENTRING * self._settings.margin,
             )
-            director = Director(self._layout, shape, min(centring, 1), self._ahead >= 3 * BEAT)
+            director = Director(self._layout, shape, centring, self._ahead >= 3 * BEAT)
         else:
             director = self._showing[1]
             if self._showing[0] != shot:

@@ -15,6 +15,9 @@ from streamsal.errors import UsageError
 from streamsal.media.filters import chain, layout_of
 from streamsal.roi.qpmap import BLOCK
 
+_FEW = 0.04  # of the blocks
+_LEVEL = 4  # A map has at least this many levels before one of them is a small step.
+
 
 def attach_roi(frame: av.VideoFrame, offsets: QpMap) -> av.VideoFrame:
     """The frame with a `qp_map` attached. Call it last: `reformat` does not rescale the map."""
@@ -22,10 +25,10 @@ def attach_roi(frame: av.VideoFrame, offsets: QpMap) -> av.VideoFrame:
 
 
 class RoiChain:
-    """Keeps its filters for as long as the map stays the same."""
+    """Keeps its filters for as long as the map stays nearly the same, as building them is slow."""
 
     def __init__(self) -> None:
-        self._built: tuple[object, av.filter.Graph] | None = None
+        self._built: tuple[object, QpMap, av.filter.Graph] | None = None
 
     def attach(self, frame: av.VideoFrame, offsets: QpMap) -> av.VideoFrame:
         needed = -(-frame.height // BLOCK), -(-frame.width // BLOCK)
@@ -35,11 +38,18 @@ class RoiChain:
                 f"not {offsets.shape}; the map is of the upright frame at its full size"
             )
         layout = layout_of(frame)
-        key = layout, offsets.tobytes()
-        if self._built is None or self._built[0] != key:
-            self._built = key, chain(layout, _filters(frame, offsets))
-        self._built[1].vpush(frame)
-        return self._built[1].vpull()
+        if not (self._built and self._built[0] == layout and _is_near(self._built[1], offsets)):
+            self._built = layout, offsets, chain(layout, _filters(frame, offsets))
+        self._built[2].vpush(frame)
+        return self._built[2].vpull()
+
+
+def _is_near(old: QpMap, new: QpMap) -> bool:
+    """Whether only a few blocks differ, each by one level, as they do along a wavering edge."""
+    change = np.abs(old - new)
+    return bool(
+        np.count_nonzero(change) <= _FEW * change.size and _LEVEL * change.max() <= np.ptp(new)
+    )
 
 
 def _filters(frame: av.VideoFrame, offsets: QpMap) -> Iterator[tuple[str, str]]:
@@ -72,7 +82,8 @@ def rectangles(offsets: QpMap) -> Iterator[tuple[Box, int]]:
 def _rows(mask: Mask) -> list[int]:
     """Each row as a number, with a bit for each block and the left one lowest."""
     rows = np.packbits(mask, 1, bitorder="little")
-    return [int.from_bytes(row.tobytes(), "little") for row in rows]
+    data, length = rows.tobytes(), rows.shape[1]
+    return [int.from_bytes(data[n : n + length], "little") for n in range(0, len(data), length)]
 
 
 def _run_around(bit: int, row: int) -> int:

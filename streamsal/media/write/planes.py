@@ -84,6 +84,11 @@ def _cut(plane: Plane, box: Box, blank: int) -> Plane:
 
 def _fill(plane: Plane, part: Plane, purpose: str) -> None:
     """FFmpeg's bicubic scaler does not alias, and shrinks in half the time that OpenCV takes."""
+    if part.itemsize == 1 and part.shape[0] < plane.shape[0] and part.shape[1] < plane.shape[1]:
+        cv2.resize(
+            part, size_of(plane), plane, interpolation=cv2.INTER_CUBIC
+        )  # It enlarges faster.
+        return
     if part.shape != plane.shape:
         deep, (width, height) = part.itemsize > 1, size_of(plane)
         grey = av.VideoFrame.from_numpy_buffer(part, "gray16le" if deep else "gray")
