@@ -22,9 +22,10 @@ _REARRANGED = 2.5  # times those, to move the panels of a stack
 _SAME_AS_BEFORE = 0.15
 _SOON, _PAST, _FORECAST = 5, 20, 20  # beats
 _EASE = 2.5  # beats: the deviation of the Gaussian that smooths a pan
-_LIVE_EASE = 0.09  # seconds
+_LIVE_EASE = 0.12  # seconds
 _LIVE_CENTRING = 2.5  # What cannot see a move coming needs more room beside its subject.
-_LIVE_LEAD = 0.35  # seconds, which make up for that and for the next
+_LIVE_LEAD = 0.18  # seconds, which make up for that and for the wait between beats
+_TRAVELLING = 0.05  # frames a second
 _LIVE_MEMORY = 0.4  # seconds over which interest is averaged, so that a glance makes no cut
 
 
@@ -52,7 +53,7 @@ class Director:
     def plan(self, beats: Sequence[Beat]) -> None:
         """Moves on to the first of `beats`, which are all of one shot."""
         now = beats[0]
-        if self._past and not self._foresees:
+        if self._past and not self._foresees and not _is_on_the_move(now):
             before = self._past[-1]
             now.interest += (1 - blend(BEAT, _LIVE_MEMORY)) * (before.interest - now.interest)
         self._past.append(now)
@@ -136,6 +137,12 @@ class Director:
                 return
         if best != self._layout:
             self._layout, self._chosen_at, self._state = best, now.time, State()
+
+
+def _is_on_the_move(beat: Beat) -> bool:
+    """Whether the main subject travels, so that a mean of the past would trail it."""
+    velocity = next((velocity for _, velocity in beat.movers.values()), np.zeros(2))
+    return bool(np.abs(velocity).max() > _TRAVELLING * (beat.active[2] - beat.active[0]))
 
 
 def _leading(camera: Camera, beat: Beat, state: State) -> Floats:
