@@ -34,11 +34,23 @@ def encoded(config, **quality):
 
 
 def views(results):
-    panels = [(60, ["box"]), (150, ["box", "mask"]), (150, ["heat"])]
+    panels = [(150, ["box", "mask"]), (240, ["box", "faces", "text"]), (300, ["gaze"])]
     row = np.hstack(
         [drawn(results[n].image, results[n], names, DEFAULT.roi) for n, names in panels]
     )
     cv2.imwrite(str(IMAGES / "views.jpg"), row, [cv2.IMWRITE_JPEG_QUALITY, 90])
+
+
+def reframed():
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "out.mp4")
+        outputs = streamsal.Outputs(encode=path, reframe="270x480", crf=16)
+        streamsal.process(SAMPLES / "demo.mp4", outputs=outputs)
+        with av.open(path) as container:
+            frames = [frame.to_ndarray(format="bgr24") for frame in container.decode(video=0)]
+    gap = [(0, 0), (4, 4), (0, 0)]
+    row = np.hstack([np.pad(frames[n], gap, constant_values=255) for n in (20, 80, 150, 240, 300)])
+    cv2.imwrite(str(IMAGES / "reframe.jpg"), row, [cv2.IMWRITE_JPEG_QUALITY, 90])
 
 
 def rate_and_quality(results):
@@ -80,5 +92,6 @@ def side_by_side():
 if __name__ == "__main__":
     found = list(streamsal.stream(SAMPLES / "demo.mp4"))
     views(found)
+    reframed()
     rate_and_quality(found)
     side_by_side()

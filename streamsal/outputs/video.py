@@ -42,11 +42,11 @@ class VideoSink(Sink):
     def write(self, frame: Frame, result: Result) -> None:
         form = self._format = self._format or self._choose_format(frame)
 
-        def picture() -> av.VideoFrame:
+        def rendered() -> av.VideoFrame:
             shown = self.composition(form.geometry, frame, result)
             return self.finished(render(frame, shown, form.colour), result, shown, form)
 
-        self._route.write(frame, form, picture)
+        self._route.write(frame, form, rendered)
 
     def close(self) -> None:
         self._route.close()

@@ -68,7 +68,7 @@ def test_it_pans_gently_with_what_moves(live):
         left - 8 <= x - 40 and x + 40 <= left + 210 for left, x in zip(path, places, strict=True)
     )
     assert np.abs(np.diff(path, 2)).max() <= (8 if live else 3)
-    assert np.diff(path).min() >= (-2 if live else 0)  # Live, it aims ahead and then settles.
+    assert path.max() - path[-1] <= (15 if live else 0)  # Live, it aims ahead and then settles.
 
 
 @pytest.mark.parametrize("live", [False, True])

@@ -13,21 +13,21 @@ _SIGMA = 1.3  # cells
 _BRIGHTNESS = 0.72
 
 
-def blurred(picture: Raster, size: Size, black: int = 0) -> Raster:
-    """The middle of `picture`, enlarged to cover `size`, blurred, and dimmed towards `black`."""
-    (width, height), shape = size_of(picture), size[0] / size[1]
+def blurred(source: Raster, size: Size, black: int = 0) -> Raster:
+    """The middle of `source`, enlarged to cover `size`, blurred, and dimmed towards `black`."""
+    (width, height), shape = size_of(source), size[0] / size[1]
     across, down = (
         max(round(excess) - 1, 0) // 2
         for excess in (width - height * shape, height - width / shape)
     )
     cells = with_area(shape, _CELLS)
     fine = cells[0] * _SAMPLES, cells[1] * _SAMPLES
-    samples = shrink(picture[down : height - down, across : width - across], fine)
+    samples = shrink(source[down : height - down, across : width - across], fine)
     small = cv2.resize(samples.astype(np.float32), cells, interpolation=cv2.INTER_AREA)
     small = cv2.GaussianBlur(small, (0, 0), _SIGMA)
-    colours = small[..., :3] if small.ndim == 3 else small  # but not opacity
-    colours[:] = (colours - black) * _BRIGHTNESS + black
+    channels = small[..., :3] if small.ndim == 3 else small  # but not opacity
+    channels[:] = (channels - black) * _BRIGHTNESS + black
     # A linear step straight from the cells would show their grid.
     smooth = cv2.resize(small, fine, interpolation=cv2.INTER_CUBIC)
-    levels = np.clip(smooth + 0.5, 0, np.iinfo(picture.dtype).max)
-    return cv2.resize(levels.astype(picture.dtype), size)
+    levels = np.clip(smooth + 0.5, 0, np.iinfo(source.dtype).max)
+    return cv2.resize(levels.astype(source.dtype), size)

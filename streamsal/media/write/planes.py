@@ -35,8 +35,8 @@ def render(frame: Frame, composition: Composition, colour: Colour) -> av.VideoFr
     planes = zip(planes_of(out), _upright_planes(frame, colour), (black, grey, grey), strict=True)
     for index, (plane, given, blank) in enumerate(planes):
         if area := composition.backdrop:
-            picture = inside(given, _halved(area) if index else area)
-            plane[:] = blurred(picture, size_of(plane), blank)
+            source = inside(given, _halved(area) if index else area)
+            plane[:] = blurred(source, size_of(plane), blank)
         for number, (view, place) in enumerate(composition.parts):
             part = _cut_chroma(given, view, blank) if index else _cut(given, view, blank)
             purpose = f"part {number} of {size_of(plane)}"

@@ -14,11 +14,11 @@ def render_still(image: Raster, composition: Composition) -> Raster:
     size, has_alpha = composition.size, image.shape[2] == 4
     out = np.zeros((size[1], size[0], image.shape[2]), np.uint8)
     if composition.backdrop:
-        picture = inside(image, composition.backdrop)
+        source = inside(image, composition.backdrop)
         if has_alpha:
-            out[:] = _straight(blurred(_premultiplied(picture), size))
+            out[:] = _straight(blurred(_premultiplied(source), size))
         else:
-            out[:] = blurred(picture, size)
+            out[:] = blurred(source, size)
     for (left, top, right, bottom), place in composition.parts:
         part, (width, height) = inside(out, place), size_of(image)
         beyond = [max(gap, 0) for gap in (-top, bottom - height, -left, right - width)]

@@ -13,7 +13,7 @@ from streamsal.media.frame import Frame
 from streamsal.media.read.live import Pace
 from streamsal.media.write.muxer import Outlet
 from streamsal.outputs.destinations import Destination
-from streamsal.outputs.routes.route import Picture, Route, VideoFormat
+from streamsal.outputs.routes.route import Rendering, Route, VideoFormat
 from streamsal.outputs.sink import Context, Link
 from streamsal.outputs.status import OutputStats
 
@@ -34,14 +34,14 @@ class Publication(Route):
         outputs = context.outputs
         self._retries = context.facts.live and (outputs.watched or len(outputs.destinations()) > 1)
 
-    def write(self, frame: Frame, form: VideoFormat, picture: Picture) -> None:
+    def write(self, frame: Frame, form: VideoFormat, rendered: Rendering) -> None:
         if self._pace:
             self._pace.until(frame.time)
         if self._muxer or time.monotonic() >= self._due:
             try:
                 if not self._muxer:
                     self._connect(frame, form)
-                return super().write(frame, form, picture)
+                return super().write(frame, form, rendered)
             except (OSError, av.FFmpegError) as error:
                 self._hang_up()
                 if not self._retries or self._context.stop.is_set():

@@ -13,7 +13,7 @@ from streamsal.media.frame import Frame
 from streamsal.media.write.muxer import Outlet
 from streamsal.outputs.destinations import Destination
 from streamsal.outputs.files import FileSeries, write_all
-from streamsal.outputs.routes.route import Picture, Route, VideoFormat
+from streamsal.outputs.routes.route import Rendering, Route, VideoFormat
 from streamsal.outputs.sink import Context
 from streamsal.outputs.status import OutputStats
 
@@ -44,8 +44,8 @@ class Playlist(Route):
         self._text, self._failed = "", False
         self._file: BinaryIO | None = None
 
-    def write(self, frame: Frame, form: VideoFormat, picture: Picture) -> None:
-        super().write(frame, form, picture)
+    def write(self, frame: Frame, form: VideoFormat, rendered: Rendering) -> None:
+        super().write(frame, form, rendered)
         self._store()
 
     def close(self) -> None:

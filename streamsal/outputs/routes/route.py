@@ -18,7 +18,7 @@ from streamsal.outputs.geometry import Geometry
 from streamsal.outputs.sink import Context
 from streamsal.outputs.status import OutputStats
 
-Picture: TypeAlias = Callable[[], av.VideoFrame]  # It is made only if it is to be encoded.
+Rendering: TypeAlias = Callable[[], av.VideoFrame]  # It is made only if it is to be encoded.
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,12 @@ class Route:
     def unfinished(self) -> Path | None:
         return self._output.unfinished if self._output else None
 
-    def write(self, frame: Frame, form: VideoFormat, picture: Picture) -> None:
+    def write(self, frame: Frame, form: VideoFormat, rendered: Rendering) -> None:
         if not self._muxer:
             self._open(self._outlet(form), form)
         assert self._muxer
         self._muxer.carry(frame.packets)
-        self._muxer.write(picture(), frame)
+        self._muxer.write(rendered(), frame)
         self._seconds = float(frame.stamp + frame.duration)
         self._count(0)
 

@@ -13,7 +13,7 @@ from streamsal.media.tracks import TrackPacket
 from streamsal.media.write.muxer import Muxer, Outlet
 from streamsal.outputs.destinations import Destination, offset_label
 from streamsal.outputs.files import FileSeries, OutputFile
-from streamsal.outputs.routes.route import Picture, Route, VideoFormat
+from streamsal.outputs.routes.route import Rendering, Route, VideoFormat
 from streamsal.outputs.sink import Context
 from streamsal.outputs.status import OutputStats
 
@@ -47,13 +47,13 @@ class Segments(Route):
     def unfinished(self) -> Path | None:
         return self._files.unfinished
 
-    def write(self, frame: Frame, form: VideoFormat, picture: Picture) -> None:
+    def write(self, frame: Frame, form: VideoFormat, rendered: Rendering) -> None:
         if not self._muxer or frame.stamp >= self._due:
             self._roll(frame, form)
         packets = self._early + frame.packets
         self._early = [packet for packet in packets if packet.stamp >= self._due]
         own = self._hand_back([packet for packet in packets if packet.stamp < self._due])
-        super().write(replace(frame, packets=own), form, picture)
+        super().write(replace(frame, packets=own), form, rendered)
         while self._ending and frame.stamp - self._ending[0].end >= _LAG * bool(self._facts.tracks):
             self._end_oldest()
 
