@@ -23,7 +23,7 @@ PAPERS_OFF = ("bayes", "contrast", "regions"), {"bayes.enabled": False}
 STAGES = {
     "nothing": ((), {}, True),
     "second look": (("second_look",), {"prior.second_looks": 0}, True),
-    "leftover motion": (("motion", "stillness"), {}, True),
+    "the motion and stillness cues": (("motion", "stillness"), {}, True),
     "windowed Bayes": (("bayes",), {"bayes.enabled": False}, True),
     "memory of earlier keyframes": (("memory",), {}, True),
     "contrast": (("contrast",), {}, True),

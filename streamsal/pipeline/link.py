@@ -27,7 +27,12 @@ class ThreadLink:
         if not self._lost:  # A thread that was left behind closes the container if it comes back.
             for _ in range(_PATIENCE):
                 if wait([outcome], 1).done:
-                    return outcome.result()
+                    try:
+                        return outcome.result()
+                    finally:
+                        # An error's traceback holds this frame. With the future in it, that cycle
+                        # would keep the caller's encoder, and its threads, until a collection.
+                        del outcome
                 if self._stop.is_set():
                     break
         self._lost = True
@@ -43,6 +48,6 @@ class ThreadLink:
             try:
                 write(*arguments)
             except Exception as error:
-                outcome.set_exception(error)
+                outcome.set_exception(error.with_traceback(None))
             else:
                 outcome.set_result(None)
