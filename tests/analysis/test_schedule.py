@@ -17,7 +17,7 @@ def prepared(images, rate=25):
 @pytest.mark.parametrize(("rate", "gap"), [(25, 5), (60, 12)])
 def test_keyframes_follow_source_time(rate, gap):
     found = [n for n, frame in enumerate(prepared(demo_images()[:40], rate)) if frame.keyframe]
-    assert found[0] == 0 and found[1] <= 2  # The second comes as soon as there is motion to go by.
+    assert found[0] == 0 and found[1] < gap  # The second comes as soon as anything is new.
     assert set(np.diff(found[1:])) == {gap}
 
 

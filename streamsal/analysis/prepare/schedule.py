@@ -126,7 +126,7 @@ class Scheduler:
             or _new_share(grey, self._keyframe, 2) > _GRADUAL_AREA
         )
         waited, settings = self._time - self._keyframe_at + _ROUNDING, self._settings
-        # A shot's first look had no motion to go by, so the second does not wait.
+        # A shot's first look had no motion to go by, so news does not wait for the second.
         is_second = self._keyframe_at == self._shot_at and settings.notice < settings.interval
         return waited >= settings.interval or (
             self._has_news and (is_second or waited >= settings.notice)
