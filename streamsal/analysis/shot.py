@@ -11,7 +11,7 @@ from streamsal.analysis.flow.warp import carry, positions
 from streamsal.analysis.gaze import Gaze
 from streamsal.analysis.measure import MeasuredFrame
 from streamsal.analysis.pixels.motion import leftover_motion
-from streamsal.analysis.tracking.marks import FACE, TEXT, Mark, followed
+from streamsal.analysis.tracking.marks import FACE_DEAD_ZONE, TEXT_DEAD_ZONE, Mark, followed
 from streamsal.analysis.tracking.speech import Voice
 from streamsal.analysis.tracking.tracks import Tracker
 from streamsal.config import Objects
@@ -93,8 +93,12 @@ class Shot:
         if view and view.suspected is not None:
             self.suspected = np.maximum(view.suspected, self.suspected * _SUSPICION_KEPT)
         faces, text = (view.faces, view.text) if view else (None, None)
-        self.faces = followed(self.faces, faces, frame, self.elapsed, FACE, settings.min_face_score)
-        self.text = followed(self.text, text, frame, self.elapsed, TEXT, settings.min_text_score)
+        self.faces = followed(
+            self.faces, faces, frame, self.elapsed, FACE_DEAD_ZONE, settings.min_face_score
+        )
+        self.text = followed(
+            self.text, text, frame, self.elapsed, TEXT_DEAD_ZONE, settings.min_text_score
+        )
         self.voice.hear(prepared.loudness, self.elapsed)
         for face in self.faces:
             face.lips.watch(prepared.image, face.box, face.step, self.voice.heard, self.elapsed)

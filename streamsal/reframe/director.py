@@ -23,8 +23,8 @@ _SAME_AS_BEFORE = 0.15
 _SOON, _PAST, _FORECAST = 5, 20, 20  # beats
 _EASE = 2.5  # beats: the deviation of the Gaussian that smooths a pan
 _LIVE_EASE = 0.12  # seconds
-_LIVE_CENTRING = 2.5  # What cannot see a move coming needs more room beside its subject.
 _LIVE_LEAD = 0.18  # seconds, which make up for that and for the wait between beats
+_LIVE_CENTRING = 2.5  # What cannot see a move coming needs more room beside its subject.
 _TRAVELLING = 0.05  # frames a second
 _LIVE_MEMORY = 0.4  # seconds over which interest is averaged, so that a glance makes no cut
 

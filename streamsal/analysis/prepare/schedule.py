@@ -44,9 +44,8 @@ class Scheduler:
         # The last frames that had a flow, that visibly changed, and that were keyframes.
         self._analysed: GreyImage = np.zeros((0, 0), np.uint8)
         self._analysed_patches = self._reference = self._keyframe = self._analysed
-        self._time = self._shot_at = self._analysed_at = self._changed_at = (
-            self._keyframe_at
-        ) = -np.inf
+        self._analysed_at = self._changed_at = self._keyframe_at = -np.inf
+        self._time = self._shot_at = -np.inf
         self._has_news = False  # since the last keyframe
 
     def prepare(self, frame: SourceFrame) -> PreparedFrame:
@@ -65,13 +64,12 @@ class Scheduler:
             active = active_area(with_bars, None)
         broken = cut or time < self._time
         new_shot = broken or (frame.size, grid, active) != (self._size, self._grid, self._active)
-        self._shot_at = time if new_shot else self._shot_at
-        self._time, self._grid, self._active = time, grid, active
+        self._time, self._size, self._grid, self._active = time, frame.size, grid, active
 
         thumbnail = np.ascontiguousarray(inside(thumbnail, active))
         grey, fractions = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY), to_fractions(active, grid)
         if new_shot:
-            has_bars, self._size = active != (0, 0, *grid), frame.size
+            self._shot_at, has_bars = time, active != (0, 0, *grid)
             self._lit = lit_area(frame.image(), fractions) if has_bars else (0, 0, *frame.size)
         previous, forced = grey if new_shot else self._analysed, new_shot or guidance.renewed
         patches, lazy = cv2.blur(grey, (3, 3)), self._settings.skip_unchanged

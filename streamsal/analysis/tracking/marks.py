@@ -3,8 +3,6 @@
 A box needs a high score to appear and only a low one to stay, so that it does not flicker.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -15,20 +13,14 @@ from streamsal.analysis.tracking.speech import Lips
 from streamsal.core.arrays import FractionalBox, GreyImage
 from streamsal.core.geometry import covered, inside, overlap, size_of, to_pixels
 
+# Shares of the frame by which an edge may be off before it moves.
+FACE_DEAD_ZONE, TEXT_DEAD_ZONE = 0.006, 0.012
 _SAME_BOX = 0.2  # IoU
 _TRUST = 0.7  # in a new keyframe's box, against the one that the flow brought
 _SCORE_GAIN = 0.4
 _STAYING = 0.8  # of the score that a new box needs
 _SLOWEST = 0.05  # cells a frame; less is noise
-
-
-@dataclass(frozen=True)
-class Kind:
-    grace: float  # seconds for which a box that a keyframe missed is kept, if it looks the same
-    dead_zone: float  # share of the frame by which an edge may be off before it moves
-
-
-FACE, TEXT = Kind(grace=0.45, dead_zone=0.006), Kind(grace=0.45, dead_zone=0.012)
+_GRACE = 0.45  # seconds for which a box that a keyframe missed is kept, if it looks the same
 _SAME_LOOK = 0.75  # correlation
 _THUMBNAIL = (16, 8)
 
@@ -36,9 +28,9 @@ _THUMBNAIL = (16, 8)
 class Mark:
     """A face or a line of text. Boxes are in fractions of the active area."""
 
-    def __init__(self, found: ScoredBox, frame: MeasuredFrame, kind: Kind) -> None:
+    def __init__(self, found: ScoredBox, frame: MeasuredFrame, dead_zone: float) -> None:
         self.box, self.score = found.box, found.score
-        self.steady = SteadyBox(found.box, kind.dead_zone)
+        self.steady = SteadyBox(found.box, dead_zone)
         self.found_at, self.look = frame.prepared.time, _look(frame, found.box)
         self.step = np.zeros(4)
         self.lips = Lips()
@@ -74,21 +66,25 @@ def followed(
     found: list[ScoredBox] | None,
     frame: MeasuredFrame,
     elapsed: float,
-    kind: Kind,
+    dead_zone: float,
     min_score: float,
 ) -> list[Mark]:
     """The marks of this frame, from those of the last and, on a keyframe, what was `found`."""
     for mark in marks:
         mark.move(frame)
     if found is not None:
-        marks = _matched(marks, found, frame, kind, min_score)
+        marks = _matched(marks, found, frame, dead_zone, min_score)
     for mark in marks:
         mark.steady.follow(mark.box, mark.step, elapsed)
     return [mark for mark in marks if covered(mark.box, (0, 0, 1, 1)) > 0.25]
 
 
 def _matched(
-    marks: list[Mark], found: list[ScoredBox], frame: MeasuredFrame, kind: Kind, min_score: float
+    marks: list[Mark],
+    found: list[ScoredBox],
+    frame: MeasuredFrame,
+    dead_zone: float,
+    min_score: float,
 ) -> list[Mark]:
     waiting, kept = list(marks), []
     for each in sorted(found, key=lambda each: -each.score):
@@ -98,11 +94,11 @@ def _matched(
             nearest.confirm(each, frame)
             kept += [nearest] if nearest.score >= _STAYING * min_score else []
         elif each.score >= min_score:
-            kept.append(Mark(each, frame, kind))
+            kept.append(Mark(each, frame, dead_zone))
     missed = [
         mark
         for mark in waiting
-        if frame.prepared.time - mark.found_at < kind.grace
+        if frame.prepared.time - mark.found_at < _GRACE
         and all(covered(mark.box, other.box) < 0.5 for other in kept)
         and mark.looks_the_same(frame)
     ]
