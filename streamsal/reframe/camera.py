@@ -66,9 +66,8 @@ class Camera:
             reward = interest_along(beat, views, axis, self.centring) - faults(beat, views)
             reward -= 1e-3 * np.abs(np.linspace(-1, 1, len(views)))  # A tie goes to the middle.
             speed = np.zeros(len(views))
-            for box, velocity in reversed(
-                beat.movers.values()
-            ):  # The main subject has the last say.
+            # The main subject has the last say.
+            for box, velocity in reversed(beat.movers.values()):
                 is_moving = abs(pace := velocity[axis] / self.size[axis]) > _MOVING
                 near = (views[:, axis] - self.size[axis] / 4 < box[axis + 2]) & (
                     views[:, axis + 2] + self.size[axis] / 4 > box[axis]
@@ -83,6 +82,10 @@ class State:
     position: int = -1  # at a shot's start there is none, and any is free
     direction: int = 0  # of the pan under way
     since_cut: int = 0  # beats
+
+    @property
+    def is_cut(self) -> bool:
+        return not self.since_cut
 
 
 def best_path(camera: Camera, beats: Sequence[Beat], state: State) -> tuple[list[State], float]:

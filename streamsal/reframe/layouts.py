@@ -16,9 +16,24 @@ from streamsal.results import Panel, Target
 
 WHOLE: Target = (0.0, 0.0, 1.0, 1.0)
 _WIDER = (1.4, 1.9)  # times the full crop
-_NEARLY_ALL = 0.88
+_NEARLY_ALL = 0.88  # of the frame's area, or of the output's
+_NARROWER = 0.85  # times the frame's shape
 _EMPTY = 0.74  # what an output with nothing but blur would cost
 _SPLIT = 0.05  # and what a second panel does
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for."""
+
+    kind: str  # as `--layout` names it
+    shape: float  # the output's width over its height, in pixels of the frame
+    centring: float  # 0 to 1: how much less interest counts at a view's sides
+
+    def lifts_subtitles(self, active: Box) -> bool:
+        """Whether they may need a panel, as the output is too narrow to hold them."""
+        is_narrow = self.shape < _NARROWER * (active[2] - active[0]) / (active[3] - active[1])
+        return is_narrow and self.kind in ("auto", "stack")
 
 
 @dataclass(frozen=True)
@@ -54,26 +69,22 @@ def crop_size(room: Size, shape: float) -> Size:
     return even(room[1] * shape, room[0]), even(room[0] / shape, room[1])
 
 
-def candidates(
-    kind: str, shape: float, centring: float, beats: Sequence[Beat], band: Band | None
-) -> Iterator[Layout]:
-    """For an output whose width is `shape` times its height."""
-    active = beats[0].active
+def candidates(order: Order, beats: Sequence[Beat], band: Band | None) -> Iterator[Layout]:
+    kind, shape, active = order.kind, order.shape, beats[0].active
     if kind != "fit":
         bounds = (*active[:3], band.box[1]) if band else active
-        rest = shape / (1 - band.share(shape)) if band else shape
-        for layout in _parts(kind, bounds, rest, centring, beats):
+        rest = replace(order, shape=shape / (1 - band.share(shape))) if band else order
+        for layout in _parts(rest, bounds, beats):
             yield replace(layout, band=band.box if band else None)
     room = active[2] - active[0], active[3] - active[1]
     whole = _fitted(room, shape)
     if kind == "fit" or (kind == "auto" and area_of(whole) < _NEARLY_ALL):
-        yield Layout(Camera(active, room, centring), whole)
+        yield Layout(Camera(active, room, order.centring), whole)
 
 
-def _parts(
-    kind: str, bounds: Box, shape: float, centring: float, beats: Sequence[Beat]
-) -> Iterator[Layout]:
+def _parts(order: Order, bounds: Box, beats: Sequence[Beat]) -> Iterator[Layout]:
     """The layouts that show some of `bounds`."""
+    kind, shape, centring = order.kind, order.shape, order.centring
     room = bounds[2] - bounds[0], bounds[3] - bounds[1]
     full = crop_size(room, shape)
     stacked = people_panels(beats, bounds, shape, kind == "stack") if kind != "crop" else ()

@@ -7,12 +7,14 @@ from fractions import Fraction
 
 from streamsal.config import Reframe
 from streamsal.media.frame import Frame
-from streamsal.reframe.director import Director
+from streamsal.reframe.director import Director, ForeseeingDirector, LiveDirector
 from streamsal.reframe.evidence import BEAT, Beat, beat_of
+from streamsal.reframe.layouts import Order
 from streamsal.results import Result
 
 _MOST_HELD = 2**29  # pixels, which is 800 MB
 _MOST_BEATS = 10  # for one frame
+_LEAST_FORESIGHT = 3 * BEAT  # Any less is planned as a live source is.
 _CENTRING = 1.2  # times `reframe.margin`
 
 
@@ -51,6 +53,9 @@ class _Shot:
 class _Planner:
     def __init__(self, aspect: Fraction, layout: str, settings: Reframe, ahead: float) -> None:
         self._aspect, self._layout, self._settings, self._ahead = aspect, layout, settings, ahead
+        self._new_director: type[Director] = (
+            ForeseeingDirector if ahead >= _LEAST_FORESIGHT else LiveDirector
+        )
         self.held: deque[tuple[Frame, Result, int]] = deque()  # each with its number of beats
         self._time = 0.0
         self._beats: deque[tuple[_Shot, Beat]] = deque()
@@ -95,11 +100,9 @@ class _Planner:
 
     def _director(self, shot: _Shot, frame: Frame) -> Director:
         if self._showing is None or self._showing[0].geometry != shot.geometry:
-            shape, centring = (
-                float(self._aspect / frame.pixel_aspect),
-                _CENTRING * self._settings.margin,
-            )
-            director = Director(self._layout, shape, centring, self._ahead >= 3 * BEAT)
+            shape = float(self._aspect / frame.pixel_aspect)
+            order = Order(self._layout, shape, _CENTRING * self._settings.margin)
+            director = self._new_director(order)
         else:
             director = self._showing[1]
             if self._showing[0] != shot:
