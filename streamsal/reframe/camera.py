@@ -14,7 +14,7 @@ from streamsal.core.arrays import Floats, Integers
 from streamsal.core.geometry import Box, Size
 from streamsal.core.kernel import kernel
 from streamsal.reframe.evidence import BEAT, Beat
-from streamsal.reframe.framing import faults, interest_along
+from streamsal.reframe.framing import faults, interest_along, untidiness
 
 _STEPS_PER_VIEW = 40
 _MOST_POSITIONS = 161
@@ -64,6 +64,7 @@ class Camera:
         if self not in beat.rewards:
             views, axis = self.views, self.axis
             reward = interest_along(beat, views, axis, self.centring) - faults(beat, views)
+            reward -= untidiness(beat, views, axis)
             reward -= 1e-3 * np.abs(np.linspace(-1, 1, len(views)))  # A tie goes to the middle.
             speed = np.zeros(len(views))
             # The main subject has the last say.

@@ -5,7 +5,16 @@ import numpy as np
 from streamsal.core.arrays import Floats
 from streamsal.reframe.evidence import Beat
 
+# Costs, where showing all of the interest earns 1.
 _SLICED_FACE, _SLICED_TEXT, _LOST_TEXT, _LOST_ZONE = 1.5, 1.0, 0.6, 2.0
+_SLICED_BADGE, _CRAMPED = 0.1, 0.6
+_SLIVER = 0.1  # of a box: cutting off less, or showing less, is only part of the fault
+_SLIM, _ELBOW_ROOM = (
+    0.3,
+    0.12,
+)  # of a view: a subject no larger than the one needs the other beside it
+_FILLS = 0.6  # of a view's width
+_EYE_LINE = 0.4  # of a view's height
 _MOST_TEXT = 1.5  # lines; a slide of ten is no worse to lose than a title of two
 _AROUND_FACE = np.array([-0.1, -0.3, 0.1, 0.05])  # face sizes: ears, hair and headroom
 
@@ -30,7 +39,7 @@ def sliced_faces(beat: Beat, views: Floats, least_weight: float = 0) -> Floats:
 
 
 def _sliced(shares: Floats) -> Floats:
-    return np.minimum(np.minimum(shares, 1 - shares) * 10, 1)
+    return np.minimum(np.minimum(shares, 1 - shares) / _SLIVER, 1)
 
 
 def faults(beat: Beat, views: Floats, together: bool = False) -> Floats:
@@ -44,6 +53,7 @@ def faults(beat: Beat, views: Floats, together: bool = False) -> Floats:
     if len(beat.faces):
         costs = sliced_faces(beat, views).sum(axis=1)
         cost += costs.sum() if together else costs
+        cost += _lost_close_up(beat, views, seen(beat.faces))
     if len(beat.text):
         shares, weights = seen(beat.text), beat.text_weights
         # A line that no view can hold is lost wherever they point, and must not repel them.
@@ -57,6 +67,31 @@ def faults(beat: Beat, views: Floats, together: bool = False) -> Floats:
     return cost
 
 
+def _lost_close_up(beat: Beat, views: Floats, shares: Floats) -> Floats:
+    """A face that nearly fills a view is hard not to slice, but an empty room is no way out."""
+    filling = (beat.faces[:, 2] - beat.faces[:, 0]).max() / (views[:, 2] - views[:, 0]).max()
+    return _SLICED_FACE * (filling > _FILLS and not beat.chosen) * (shares.max(axis=1) < 0.5)
+
+
+def untidiness(beat: Beat, views: Floats, axis: int) -> Floats:
+    """What each of `views`, which differ only along `axis`, costs for having an edge through a
+    badge, or for leaving no room beside a watched subject that it could hold with ease."""
+    cost = np.zeros(len(views))
+    if len(beat.badges):
+        cost += _SLICED_BADGE * _sliced(shown(beat.badges, views)).max(axis=1)
+    starts, ends = views[:, axis], views[:, axis + 2]
+    side = ends[0] - starts[0]
+    for box, _ in beat.movers.values():
+        near, far = box[axis], box[axis + 2]
+        if far - near < _SLIM * side:
+            # The frame's own edges cannot be helped.
+            before = np.where(starts > beat.active[axis], near - starts, side)
+            after = np.where(ends < beat.active[axis + 2], ends - far, side)
+            tightness = np.clip(1 - np.minimum(before, after) / (_ELBOW_ROOM * side), 0, 1)
+            cost += _CRAMPED * interest_in(beat, box[None]) ** 2 * tightness
+    return cost
+
+
 def interest_along(beat: Beat, views: Floats, axis: int, centring: float) -> Floats:
     """The interest inside each of `views`, which differ only along `axis`. At a view's sides it
     counts for `centring` less."""
@@ -64,8 +99,7 @@ def interest_along(beat: Beat, views: Floats, axis: int, centring: float) -> Flo
     across = _overlaps(other, views[:1, 1 - axis], views[:1, 3 - axis])[0]
     line = beat.interest @ across if axis else across @ beat.interest
     starts, ends = views[:, axis], views[:, axis + 2]
-    # Eyes sit a third of the way down a well-framed picture, and halfway across.
-    ideal = starts + (ends - starts) * (0.4 if axis and len(beat.faces) else 0.5)
+    ideal = starts + (ends - starts) * (_EYE_LINE if axis and len(beat.faces) else 0.5)
     off = ((edges[:-1] + edges[1:]) / 2 - ideal[:, None]) / (ends - starts)[:, None] * 2
     return (_overlaps(edges, starts, ends) * (1 - centring * np.minimum(off**2, 1))) @ line
 

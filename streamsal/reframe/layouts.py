@@ -1,18 +1,17 @@
 """The ways to arrange a shot, and how well each would serve it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from streamsal.core.arrays import Floats
 from streamsal.core.geometry import Box, Size, area_of
 from streamsal.reframe.camera import Camera, State, best_path
 from streamsal.reframe.evidence import Beat
-from streamsal.reframe.framing import faults, interest_in
-from streamsal.reframe.stacks import people_panels, slide_panels
+from streamsal.reframe.framing import faults, interest_in, sliced_faces
+from streamsal.reframe.stacks import Stack, mended, pair_stack, people_stacks, slide_stack, views_of
 from streamsal.reframe.subtitles import Band
-from streamsal.results import Panel, Target
+from streamsal.results import Target
 
 WHOLE: Target = (0.0, 0.0, 1.0, 1.0)
 _WIDER = (1.4, 1.9)  # times the full crop
@@ -42,8 +41,9 @@ class Layout:
 
     camera: Camera | None = None
     to: Target = WHOLE
-    panels: tuple[Panel, ...] = ()
+    panels: Stack = ()
     band: Box | None = None  # of subtitles, shown below all that
+    glides_from: Stack = field(default=(), compare=False)  # the same panels, before they moved
 
     def suits(self, band: Band | None) -> bool:
         """Whether it shows the subtitles whole: in this very band, or in the whole picture."""
@@ -54,7 +54,7 @@ class Layout:
         """The mean share of interest shown, less the faults and the room left empty."""
         if self.camera:
             return best_path(self.camera, beats, State())[1] - _EMPTY * (1 - area_of(self.to))
-        views: Floats = np.array([panel.from_ for panel in self.panels], float)
+        views = views_of(self.panels)
         gains = [interest_in(b, views) - faults(b, views, together=True)[0] for b in beats[::3]]
         empty = 1 - sum(area_of(panel.to) for panel in self.panels)
         return float(np.mean(gains)) - _EMPTY * empty - _SPLIT
@@ -72,9 +72,7 @@ def crop_size(room: Size, shape: float) -> Size:
 def candidates(order: Order, beats: Sequence[Beat], band: Band | None) -> Iterator[Layout]:
     kind, shape, active = order.kind, order.shape, beats[0].active
     if kind != "fit":
-        bounds = (*active[:3], band.box[1]) if band else active
-        rest = replace(order, shape=shape / (1 - band.share(shape))) if band else order
-        for layout in _parts(rest, bounds, beats):
+        for layout in _parts(*_above(band, order, active), beats):
             yield replace(layout, band=band.box if band else None)
     room = active[2] - active[0], active[3] - active[1]
     whole = _fitted(room, shape)
@@ -82,23 +80,48 @@ def candidates(order: Order, beats: Sequence[Beat], band: Band | None) -> Iterat
         yield Layout(Camera(active, room, order.centring), whole)
 
 
+def adjusted(
+    layout: Layout, order: Order, beats: Sequence[Beat], band: Band | None
+) -> Layout | None:
+    """A stack of people with its panels moved to hold them, if it slices a face at either end of
+    `beats`."""
+    order, bounds = _above(band, order, beats[0].active)
+    if not layout.panels or layout.panels[0].from_ == bounds:
+        return None
+    if not any(sliced_faces(beat, views_of(layout.panels)).any() for beat in (beats[0], beats[-1])):
+        return None
+    panels = mended(layout.panels, beats, bounds, order.shape)
+    if panels == layout.panels:
+        return None
+    return replace(layout, panels=panels, glides_from=layout.panels)
+
+
+def _above(band: Band | None, order: Order, active: Box) -> tuple[Order, Box]:
+    """What the subtitles leave of the output, and of the frame."""
+    if not band:
+        return order, active
+    shape = order.shape / (1 - band.share(order.shape))
+    return replace(order, shape=shape), (*active[:3], band.box[1])
+
+
 def _parts(order: Order, bounds: Box, beats: Sequence[Beat]) -> Iterator[Layout]:
     """The layouts that show some of `bounds`."""
     kind, shape, centring = order.kind, order.shape, order.centring
     room = bounds[2] - bounds[0], bounds[3] - bounds[1]
     full = crop_size(room, shape)
-    stacked = people_panels(beats, bounds, shape, kind == "stack") if kind != "crop" else ()
-    if stacked:
-        yield Layout(panels=stacked)
-    if kind != "stack" or not stacked:
-        yield Layout(Camera(bounds, full, centring))
+    if kind == "stack" and (pair := pair_stack(beats, bounds, shape)):
+        yield Layout(panels=pair)
+        return
+    if kind == "auto":
+        yield from (Layout(panels=stack) for stack in people_stacks(beats, bounds, shape))
+    yield Layout(Camera(bounds, full, centring))
     if kind != "auto":
         return
     for wider in _WIDER:
         size = min(round(full[0] * wider), room[0]), min(round(full[1] * wider), room[1])
         if size[0] * size[1] < _NEARLY_ALL * room[0] * room[1]:
             yield Layout(Camera(bounds, size, centring), _fitted(size, shape))
-    if inset := slide_panels(beats, bounds, shape):
+    if inset := slide_stack(beats, bounds, shape):
         yield Layout(panels=inset)
 
 

@@ -33,11 +33,9 @@ def reframed(
             while planner.is_ready():
                 yield planner.release()
     except Exception:  # A damaged file still owes the frames that are held.
-        while planner.held:
-            yield planner.release()
+        yield from planner.finish()
         raise
-    while planner.held:
-        yield planner.release()
+    yield from planner.finish()
 
 
 @dataclass(frozen=True)
@@ -56,8 +54,8 @@ class _Planner:
         self._new_director: type[Director] = (
             ForeseeingDirector if ahead >= _LEAST_FORESIGHT else LiveDirector
         )
-        self.held: deque[tuple[Frame, Result, int]] = deque()  # each with its number of beats
-        self._time = 0.0
+        self._held: deque[tuple[Frame, Result, int]] = deque()  # each with its number of beats
+        self._time, self._ended = 0.0, False
         self._beats: deque[tuple[_Shot, Beat]] = deque()
         self._latest: tuple[_Shot, Beat] | None = None
         self._showing: tuple[_Shot, Director] | None = None
@@ -76,27 +74,32 @@ class _Planner:
         if count:
             self._latest = shot, beat_of(result, previous)
             self._beats += [self._latest] * count
-        self.held.append((frame, result, count))
+        self._held.append((frame, result, count))
         self._time = result.time
 
     def is_ready(self) -> bool:
-        if not self.held:
+        if not self._held:
             return False
-        first, last = self.held[0][1], self.held[-1][1]
-        is_full = len(self.held) * last.width * last.height > _MOST_HELD
+        first, last = self._held[0][1], self._held[-1][1]
+        is_full = len(self._held) * last.width * last.height > _MOST_HELD
         return is_full or last.time - first.time >= self._ahead
 
     def release(self) -> tuple[Frame, Result]:
-        frame, result, count = self.held.popleft()
+        frame, result, count = self._held.popleft()
         for _ in range(count):
             shot = self._beats[0][0]
             beats = [beat for each, beat in self._beats if each == shot]
-            self._director(shot, frame).plan(beats)
+            self._director(shot, frame).plan(beats, self._ended or len(beats) < len(self._beats))
             self._beats.popleft()
         assert self._showing
         shot, director = self._showing
         result.panels = director.panels(result.time, shot.beats_until(result.time) % 1)
         return frame, result
+
+    def finish(self) -> Iterator[tuple[Frame, Result]]:
+        self._ended = True
+        while self._held:
+            yield self.release()
 
     def _director(self, shot: _Shot, frame: Frame) -> Director:
         if self._showing is None or self._showing[0].geometry != shot.geometry:

@@ -1,131 +1,181 @@
 """Layouts of two panels: people who stay in their places, or a slide and its speaker."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import TypeAlias
 
 import numpy as np
 
 from streamsal.core.arrays import Floats
-from streamsal.core.geometry import Box, covered
-from streamsal.reframe.evidence import Beat
-from streamsal.reframe.framing import heads, interest_in, shown, sliced_faces
+from streamsal.core.geometry import Box
+from streamsal.reframe.evidence import Beat, around
+from streamsal.reframe.framing import shown, sliced_faces
+from streamsal.reframe.seating import Person, foreground, noticed, places_of, seated
 from streamsal.results import Panel, Target
 
-_PRESENT = 0.6  # of the beats
+Stack: TypeAlias = tuple[Panel, ...]
+
+_ABOVE_AND_BELOW: tuple[Target, Target] = (0, 0, 1, 0.5), (0, 0.5, 1, 1)
+_SIDE_BY_SIDE: tuple[Target, Target] = (0, 0, 0.5, 1), (0.5, 0, 1, 1)
 _MOST_PEOPLE = 4
-_COMPANION = 0.68  # of the largest face's height
-_EQUAL, _NOTICED = 0.8, 0.2  # Someone smaller than this, and less looked at, is a bystander.
+_SHOWN = 0.5  # of a head, for a panel to count as showing it
+
 _FACES_TALL = (4.2, 3.5, 2.9, 2.4, 2.0)  # a panel's height in faces, the best first
 _CLOSEST = 0.33  # of the frame's height; any closer is a blur
-_EYE_LINE = 0.4
-_DOUBLED, _TRESPASS, _OFF_CENTRE, _TIGHT = 0.6, 0.6, 0.5, 0.03
+_ROOMY = 1.08  # times the box around its people, at least
+_EYE_LINE, _HEADROOM = 0.4, 0.02  # of the panel's height
+_SHIFTS = np.linspace(-0.3, 0.3, 13)  # of its width
+
+# What a panel costs, for each whole one of these:
+_TIGHT = 0.03  # a step down `_FACES_TALL`
+_OFF_CENTRE = 0.5  # its width, between its middle and its people's
+_CUT_OFF = 3.0  # one of its people, outside it
+_DOUBLED = 0.6  # one of the other panel's, of whom as much as a `_GLIMPSE` is inside it
+_TRESPASS = 0.6  # its width, past the middle of the gap, where a split screen has its seam
+_SLICED = 0.5  # a fault of framing
+_GLIMPSE = 0.2
 _ANY_FACE = 0.6  # A panel that stays put has time to avoid even a face on a poster.
-_SLIDE_TEXT = 1.5  # lines
-_INSET_FACE = 0.25  # of the height, at most
+
+_SLIDE_TEXT = 0.75  # lines
+_TALLEST_SLIDE = 0.6  # of the output's height
+_INSET_FACE = 0.25  # of the frame's height, at most
 
 
-def people_panels(
-    beats: Sequence[Beat], bounds: Box, shape: float, needed: bool
-) -> tuple[Panel, ...]:
-    """One panel for the people on the left and one for those on the right, or none."""
-    people = _seated(beats)
-    if needed:
-        people = people[:2]
-    elif len(people):
-        looks = np.array(
-            [[interest_in(b, person[None, :4]) for person in people] for b in beats[::5]]
-        ).mean(axis=0)
-        people = people[(people[:, 4] > _EQUAL * people[0, 4]) | (looks > _NOTICED * looks.max())]
-    if not 2 <= len(people) <= _MOST_PEOPLE or (beats[0].chosen and not needed):
+@dataclass(frozen=True)
+class _Framer:
+    """Frames people in panels of one shape."""
+
+    beats: Sequence[Beat]
+    bounds: Box
+    shape: float
+    heights: Sequence[float] = _FACES_TALL
+    closest: float = _CLOSEST
+
+    def best(self, own: Sequence[Person], others: Sequence[Person] = ()) -> tuple[float, Box]:
+        """The cost and the box of the view that frames `own` best, and leaves `others` out."""
+        group = around(places_of(own))
+        views, costs = self._around(group, max(person.face for person in own))
+        costs += _CUT_OFF * (1 - shown(places_of(own), views)).sum(axis=1)
+        seen = shown(places_of(others), views)
+        costs += (_DOUBLED * np.minimum(seen / _GLIMPSE, 1) + np.minimum(seen, 1 - seen)).sum(
+            axis=1
+        )
+        sliced = [sliced_faces(beat, views, _ANY_FACE).sum(axis=1) for beat in self.beats[::5]]
+        costs += _SLICED * np.mean(sliced, axis=0)
+        for left, _, right, _ in places_of(others):
+            if left > group[0]:
+                beyond = views[:, 2] - (group[2] + left) / 2
+            else:
+                beyond = (right + group[0]) / 2 - views[:, 0]
+            costs += _TRESPASS * np.maximum(beyond, 0) / (views[:, 2] - views[:, 0])
+        return float(costs.min()), _box(views[costs.argmin()])
+
+    def _around(self, group: Floats, face: float) -> tuple[Floats, Floats]:
+        start, end, low, high = group[:2], group[2:], self.bounds[:2], self.bounds[2:]
+        room, span = np.subtract(high, low), _ROOMY * (end - start)
+        least = max(span[0] / self.shape, span[1], self.closest * room[1])
+        views, costs = [], []
+        for rank, faces in enumerate(self.heights):
+            height = min(max(faces * face, least), room[1], room[0] / self.shape)
+            size = np.rint([height * self.shape, height])
+            ideal = (start + end) / 2 - size * (0.5, _EYE_LINE)
+            ideal[1] = min(ideal[1], start[1] - _HEADROOM * height)
+            corners = np.rint(np.clip(ideal + np.outer(_SHIFTS, (size[0], 0)), low, high - size))
+            views.append(np.hstack([corners, corners + size]))
+            costs.append(_TIGHT * rank + _OFF_CENTRE * np.abs(corners[:, 0] - ideal[0]) / size[0])
+        return np.vstack(views), np.concatenate(costs)
+
+
+def people_stacks(beats: Sequence[Beat], bounds: Box, shape: float) -> Iterator[Stack]:
+    """Those worth considering: of the people in front, and of all who are looked at."""
+    if beats[0].chosen:
+        return
+    people = seated(beats)
+    front, everyone = noticed(foreground(people)), noticed(people)
+    if len(front) < 2:
+        return  # Those behind a lone speaker are an audience.
+    for group in [front] if everyone == front else [front, everyone]:
+        if len(group) <= _MOST_PEOPLE and not _fit_one_crop(group, bounds, shape):
+            stack = _stacked(group, beats, bounds, shape)
+            if shown(places_of(group), views_of(stack)).min(axis=0).max() <= _SHOWN:  # None twice.
+                yield stack
+
+
+def pair_stack(beats: Sequence[Beat], bounds: Box, shape: float) -> Stack:
+    """Of the two most prominent people, however well that suits them; empty with fewer."""
+    pair = foreground(seated(beats))[:2]
+    return _stacked(pair, beats, bounds, shape) if len(pair) == 2 else ()
+
+
+def mended(stack: Stack, beats: Sequence[Beat], bounds: Box, shape: float) -> Stack:
+    """The same people in each panel, and any panel that no longer holds its own moved, or widened,
+    until it does."""
+    people = noticed(seated(beats))
+    seen = shown(places_of(people), views_of(stack))
+    panels = []
+    for panel, here, there in zip(stack, seen, seen[::-1], strict=True):
+        is_own = here > there
+        if (here[is_own] < 1).any():
+            own, others = list(compress(people, is_own)), list(compress(people, ~is_own))
+            height = (panel.from_[3] - panel.from_[1]) / (bounds[3] - bounds[1])
+            framer = _Framer(beats, bounds, _half(shape), closest=height)
+            panel = Panel(framer.best(own, others)[1], panel.to)
+        panels.append(panel)
+    return tuple(panels)
+
+
+def between(start: Stack, end: Stack, share: float) -> Stack:
+    """`share` of the way through a glide, which eases in and out."""
+    eased, first = share * share * (3 - 2 * share), views_of(start)
+    views = np.rint(first + eased * (views_of(end) - first))
+    return tuple(Panel(_box(view), panel.to) for panel, view in zip(end, views, strict=True))
+
+
+def slide_stack(beats: Sequence[Beat], bounds: Box, shape: float) -> Stack:
+    """The whole slide with its speaker below it, or none."""
+    width, height = np.subtract(bounds[2:], bounds[:2])
+    slide = shape * height / width  # its share of the output's height
+    if slide > _TALLEST_SLIDE or np.mean([b.text_weights.sum() for b in beats]) < _SLIDE_TEXT:
         return ()
-    span = people[:, 2:4].max(axis=0) - people[:, :2].min(axis=0)
-    if not needed and span[0] < shape * (bounds[3] - bounds[1]) and shape <= 1:
-        return ()  # One crop holds them all.
-    people = people[np.argsort(people[:, 0])]
-    targets: list[Target] = (
-        [(0, 0, 1, 0.5), (0, 0.5, 1, 1)] if shape <= 1 else [(0, 0, 0.5, 1), (0.5, 0, 1, 1)]
+    people = foreground(seated(beats))
+    if len(people) != 1 or people[0].face > _INSET_FACE * height:
+        return ()
+    speaker = min(1 - slide, shape)  # no taller than square, as insets are not
+    _, view = _Framer(beats, bounds, shape / speaker, _FACES_TALL[-2:], 0).best(people)
+    top = (1 - slide - speaker) / 2
+    return (
+        Panel(bounds, (0, top, 1, top + slide)),
+        Panel(view, (0, top + slide, 1, 1 - top)),
     )
-    half = shape * 2 if shape <= 1 else shape / 2
-    options = [
-        [
-            _best_view(people[:n], people[n:], bounds, half, beats),
-            _best_view(people[n:], people[:n], bounds, half, beats),
-        ]
+
+
+def views_of(stack: Stack) -> Floats:
+    return np.array([panel.from_ for panel in stack], float)
+
+
+def _stacked(people: Sequence[Person], beats: Sequence[Beat], bounds: Box, shape: float) -> Stack:
+    """One panel for the people on the left, and one for those on the right."""
+    people = sorted(people, key=lambda person: person.place[0])
+    framer = _Framer(beats, bounds, _half(shape))
+    splits = [
+        (framer.best(people[:n], people[n:]), framer.best(people[n:], people[:n]))
         for n in range(1, len(people))
     ]
-    best = min(options, key=lambda pair: pair[0][0] + pair[1][0])
-    if (
-        not needed
-        and shown(people[:, :4], np.array([view for _, view in best], float)).min(axis=0).max()
-        > 0.5
-    ):
-        return ()  # Both panels would show the same person.
+    best = min(splits, key=lambda views: sum(cost for cost, _ in views))
+    targets = _ABOVE_AND_BELOW if shape <= 1 else _SIDE_BY_SIDE
     return tuple(Panel(view, to) for (_, view), to in zip(best, targets, strict=True))
 
 
-def slide_panels(beats: Sequence[Beat], bounds: Box, shape: float) -> tuple[Panel, ...]:
-    """The whole slide with its speaker below it, or none."""
-    people, (width, height) = _seated(beats), np.subtract(bounds[2:], bounds[:2])
-    slide = shape * height / width  # its share of the output's height
-    has_text = np.mean([beat.text_weights.sum() for beat in beats]) >= _SLIDE_TEXT / 2
-    if len(people) != 1 or not has_text or slide > 0.6 or people[0, 4] > _INSET_FACE * height:
-        return ()
-    speaker = min(1 - slide, shape)  # no taller than square, as insets are not
-    _, view = _best_view(people, people[:0], bounds, shape / speaker, beats, _FACES_TALL[-2:], 0)
-    top = (1 - slide - speaker) / 2
-    return Panel(bounds, (0, top, 1, top + slide)), Panel(view, (0, top + slide, 1, 1 - top))
+def _half(shape: float) -> float:
+    return shape * 2 if shape <= 1 else shape / 2
 
 
-def _seated(beats: Sequence[Beat]) -> Floats:
-    """Rows of the box that a head stays in and its face's height, largest first."""
-    places: list[list[Floats]] = []
-    for beat in beats[::2]:
-        for head, face, weight in zip(heads(beat), beat.faces, beat.face_weights, strict=True):
-            if weight > 0.5:
-                row = np.append(head, face[3] - face[1])
-                same = next((rows for rows in places if covered(head, rows[0][:4]) > 0.4), None)
-                places.append([row]) if same is None else same.append(row)
-    stayed = [np.array(rows) for rows in places if len(rows) >= _PRESENT * len(beats[::2])]
-    people = np.array(
-        [[*r[:, :2].min(axis=0), *r[:, 2:4].max(axis=0), np.median(r[:, 4])] for r in stayed]
-    ).reshape(-1, 5)
-    people = people[np.argsort(-people[:, 4], kind="stable")]
-    return people[people[:, 4] >= _COMPANION * people[:, 4].max(initial=0)]
+def _fit_one_crop(people: Sequence[Person], bounds: Box, shape: float) -> bool:
+    left, _, right, _ = around(places_of(people))
+    return shape <= 1 and right - left < shape * (bounds[3] - bounds[1])
 
 
-def _best_view(
-    own: Floats,
-    others: Floats,
-    bounds: Box,
-    shape: float,
-    beats: Sequence[Beat],
-    heights: Sequence[float] = _FACES_TALL,
-    closest: float = _CLOSEST,
-) -> tuple[float, Box]:
-    """The cost and the box of the view that frames `own` people best, and leaves `others` out."""
-    start, end = own[:, :2].min(axis=0), own[:, 2:4].max(axis=0)
-    room = np.subtract(bounds[2:], bounds[:2])
-    least = max(1.08 * (end[0] - start[0]) / shape, 1.08 * (end[1] - start[1]), closest * room[1])
-    views, costs = [], []
-    for rank, faces in enumerate(heights):
-        height = min(max(faces * own[:, 4].max(), least), room[1], room[0] / shape)
-        size = np.rint([height * shape, height])
-        ideal = (start + end) / 2 - size * (0.5, _EYE_LINE)
-        ideal[1] = min(ideal[1], start[1] - 0.02 * height)
-        for shift in np.linspace(-0.3, 0.3, 13):
-            corner = np.rint(np.clip(ideal + (shift * size[0], 0), bounds[:2], bounds[2:] - size))
-            views.append([*corner, *corner + size])
-            costs.append(_TIGHT * rank + _OFF_CENTRE * abs(corner[0] - ideal[0]) / size[0])
-    table = np.array(views)
-    seen = shown(others[:, :4], table)
-    total = costs + 3 * (1 - shown(own[:, :4], table)).sum(axis=1)
-    total += (_DOUBLED * np.minimum(seen * 5, 1) + np.minimum(seen, 1 - seen)).sum(axis=1)
-    total += (
-        np.mean([sliced_faces(beat, table, _ANY_FACE).sum(axis=1) for beat in beats[::5]], axis=0)
-        / 2
-    )
-    for other in others:  # Stay on our own side of the gap, where a split screen has its seam.
-        middle = (other[0] + end[0]) / 2 if other[0] > start[0] else (other[2] + start[0]) / 2
-        beyond = table[:, 2] - middle if other[0] > start[0] else middle - table[:, 0]
-        total += _TRESPASS * np.maximum(beyond, 0) / (table[:, 2] - table[:, 0])
-    left, top, right, bottom = table[total.argmin()].astype(int).tolist()
-    return float(total.min()), (left, top, right, bottom)
+def _box(view: Floats) -> Box:
+    left, top, right, bottom = view.astype(int).tolist()
+    return left, top, right, bottom

@@ -9,7 +9,8 @@ import pytest
 from footage import RATE, TRUTH, demo_images, room, with_ball
 from hypothesis import given
 from hypothesis import strategies as st
-from presenters import caption
+from presenters import caption, presenter, studio
+from render_demo import place
 from scenes import centre, follow, stage, talking
 
 from streamsal.config import Reframe
@@ -19,8 +20,9 @@ from streamsal.reframe.plan import reframed
 FRAME = SimpleNamespace(pixel_aspect=Fraction(1), duration=Fraction(1, RATE))
 
 
-def planned(results, layout="auto", live=False, aspect=Fraction(9, 16)):
-    pairs = reframed(((FRAME, result) for result in results), aspect, layout, Reframe(), live)
+def planned(results, layout="auto", live=False, aspect=Fraction(9, 16), **settings):
+    pairs = ((FRAME, result) for result in results)
+    pairs = reframed(pairs, aspect, layout, Reframe(**settings), live)
     return [result.panels for _, result in pairs]
 
 
@@ -95,6 +97,52 @@ def test_two_who_stay_put_are_stacked(talk, layout, live):
     assert [panel.to for panel in panels] == [(0, 0, 1, 0.5), (0, 0.5, 1, 1)]
     for panel, face, other in zip(panels, talk[0].faces, talk[0].faces[::-1], strict=True):
         assert covered(face.box, panel.from_) == 1 and covered(other.box, panel.from_) == 0
+
+
+def test_a_room_of_people_is_shown_with_those_at_the_back():
+    image = studio(640, 360)
+    for n, (x, scale) in enumerate([(200, 0.33), (440, 0.33), (80, 0.5), (560, 0.5)]):
+        place(image, presenter(n % 2, 0), x, 200, scale, 0)
+    results = follow([np.clip(image, 0, 255).astype(np.uint8)] * 5)
+    [panels] = set(planned(results))
+    assert [most_shown(face.box, panels) for face in results[-1].faces] == [1] * 4
+    assert sum(area_of(panel.to) for panel in panels) == 1
+
+
+def test_a_stacked_panel_glides_after_someone_who_leans_out_of_it():
+    places = [400 + min(max(n - 4 * RATE, 0) * 3, 150) for n in range(9 * RATE)]
+    results = follow(stage((130, 0, 0), (x, 1, 0), scale=0.5) for x in places)
+    for live in False, True:
+        plan = planned(results, live=live)
+        assert len({panels[0] for panels in plan}) == 1
+        edges = np.array([panels[1].from_ for panels in plan])
+        assert 0 < np.abs(np.diff(edges, axis=0)).max() <= 8
+        assert [most_shown(face.box, plan[-1]) for face in results[-1].faces] == [1, 1]
+
+
+@pytest.mark.parametrize(("live", "ahead"), [(True, 4), (False, 0.75), (False, 4)])
+def test_a_title_that_comes_up_within_a_shot_is_soon_shown_whole(live, ahead):
+    images = [stage() for _ in range(4 * RATE)]
+    for image in images[RATE:]:
+        title = caption(image, "A title that no crop can hold", (320, 170), 30)
+    results = follow(images)
+    found = next(result.frame for result in results if result.text)
+    plan = planned(results, live=live, look_ahead=ahead)
+    assert all(most_shown(title, panels) == 1 for panels in plan[found + RATE // 3 :])
+
+
+def test_a_crop_keeps_its_edges_off_a_scoreboard_and_a_small_subject():
+    image = with_ball(room(), 240, radius=20)
+    score = caption(image, "HOME 2 AWAY 1", (105, 330), 18)
+    [[panel]] = set(planned(follow([image] * 5), "crop"))
+    assert not 0.1 < covered(score, panel.from_) < 0.9
+    assert panel.from_[0] < 240 - 20 - 15 and panel.from_[2] > 240 + 20 + 15
+
+
+def test_a_crop_stays_on_a_face_that_is_too_large_for_it():
+    results = follow([stage((420, 1, 0), scale=1.6, y=280)] * 5)
+    [[panel]] = set(planned(results, "crop", aspect=Fraction(1, 3)))
+    assert 0.5 < covered(results[-1].faces[0].box, panel.from_) < 1
 
 
 def test_one_person_gets_one_crop_even_when_a_stack_is_asked_for():
