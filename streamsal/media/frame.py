@@ -4,6 +4,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import av
@@ -15,6 +16,7 @@ from streamsal.core.geometry import Size, size_of
 from streamsal.core.images import as_bgr, shrink
 from streamsal.media.colour import LIMITED, MATRIX_NAMES, Colour, tone_map
 from streamsal.media.orientation import Orientation
+from streamsal.media.shrinking import shrink_plane
 from streamsal.media.tracks import TrackPacket
 
 _USUAL_LAYOUTS = ("yuv420p", "yuvj420p", "yuv420p10le")
@@ -22,20 +24,22 @@ _per_thread = threading.local()
 
 
 def planes_of(frame: av.VideoFrame) -> list[Plane]:
-    kind = np.dtype(np.uint16 if frame.format.components[0].bits > 8 else np.uint8)
+    """Views of a planar frame's own memory."""
+    return [lines[:, :width] for lines, width in _padded_planes(frame)]
+
+
+def _padded_planes(frame: av.VideoFrame) -> list[tuple[Plane, int]]:
+    """Each plane with the padding that makes it contiguous, and its true width."""
+    kind = np.uint16 if frame.format.components[0].bits > 8 else np.uint8
     planes: tuple[Any, ...] = frame.planes
-    return [
-        np.frombuffer(plane, kind).reshape(-1, plane.line_size // kind.itemsize)[:, : plane.width]
-        for plane in planes
-    ]
+    return [(np.frombuffer(each, kind).reshape(each.height, -1), each.width) for each in planes]
 
 
 def _shrunk(frame: av.VideoFrame, size: Size) -> av.VideoFrame:
-    """Plane by plane, OpenCV takes a third of the time that FFmpeg's scaler does."""
     small = av.VideoFrame(*size, frame.format.name)
     small.colorspace, small.color_range = frame.colorspace, frame.color_range
-    for given, plane in zip(planes_of(frame), planes_of(small), strict=True):
-        plane[:] = shrink(given, size_of(plane))
+    for (lines, width), plane in zip(_padded_planes(frame), planes_of(small), strict=True):
+        shrink_plane(lines, width, plane)
     return small
 
 
@@ -65,9 +69,9 @@ def _over_grey(frame: av.VideoFrame, colour: Colour) -> av.VideoFrame:
     return flat
 
 
-@dataclass
+@dataclass(eq=False)
 class Frame:
-    pixels: av.VideoFrame | BgrImage  # as decoded, or upright BGR
+    pixels: av.VideoFrame | BgrImage = field(repr=False)  # as decoded, or upright BGR
     index: int
     time: float  # seconds from the first frame
     stamp: Fraction  # seconds from the start of the recording, which audio may have begun
@@ -80,7 +84,7 @@ class Frame:
     packets: list[TrackPacket] = field(default_factory=list)  # read since the frame before
     transparent: Raster | None = None  # a photo that is not all opaque, as upright BGRA
 
-    @property
+    @cached_property
     def size(self) -> Size:
         if isinstance(self.pixels, np.ndarray):
             return size_of(self.pixels)
@@ -105,6 +109,11 @@ class Frame:
         if self.colour.hdr:
             bgr = tone_map(bgr, self.colour.transfer)
         return np.ascontiguousarray(self.orientation.upright(bgr))
+
+    def release(self) -> None:
+        """Gives the pixels back to the decoder. All but them and `image` may still be used."""
+        self.size  # noqa: B018  (It is cached while it can be.)
+        del self.pixels
 
     def flatten_alpha(self) -> None:
         """What lies under transparent pixels is arbitrary, and must not be seen."""
