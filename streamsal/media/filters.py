@@ -19,7 +19,7 @@ def layout_of(frame: av.VideoFrame) -> dict[str, str]:
 
 def chain(layout: dict[str, str], filters: Iterable[tuple[str, str]]) -> av.filter.Graph:
     graph = av.filter.Graph()
-    graph.threads = 1  # Only the cyclic collector frees a graph, and its threads with it.
+    graph.threads = 1  # It would start a pool of its own, to compete with the pipeline's threads.
     nodes = [graph.add(name, arguments) for name, arguments in filters]
     graph.link_nodes(graph.add("buffer", **layout), *nodes, graph.add("buffersink")).configure()
     return graph

@@ -1,6 +1,7 @@
 """Audio and subtitle tracks, and their packets."""
 
 import io
+import weakref
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -17,8 +18,10 @@ class Track:
     """A copy of a stream's parameters, which outlives the container that it came from."""
 
     def __init__(self, stream: Any, steady: bool = True) -> None:
-        self._holder = av.open(io.BytesIO(), "w", format="null")
-        self.template: Any = self._holder.add_stream_from_template(stream)
+        holder = av.open(io.BytesIO(), "w", format="null")
+        # While it is open, it and its stream keep each other alive until a rare full collection.
+        weakref.finalize(self, holder.close).atexit = False
+        self.template: Any = holder.add_stream_from_template(stream)
         self.template.metadata.update(stream.metadata)
         self.template.disposition = stream.disposition
         self.kind: str = stream.type

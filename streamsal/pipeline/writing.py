@@ -12,6 +12,7 @@ from streamsal.outputs.sink import Context
 from streamsal.outputs.writer import Writer
 from streamsal.pipeline.branch import Branch
 from streamsal.pipeline.branch import Done as Done
+from streamsal.pipeline.heap import HEAP
 from streamsal.pipeline.job import Job
 from streamsal.pipeline.link import ThreadLink
 from streamsal.pipeline.stats import StageClock, Stats
@@ -49,6 +50,7 @@ class WritingStage:
                         taker.write(frame, result)
                 if self._must_end(writers):
                     break
+                HEAP.trim_if_due()
                 stats.frames += 1
                 stats.with_objects += bool(result.objects)
                 stats.source_seconds = frame.time + float(frame.duration) - job.start
