@@ -49,6 +49,7 @@ class Kind:
     reframed: bool = False  # Reframing changes it.
     cropped: bool = False  # It shows only the panels.
     sized: bool = False  # It is written at each of the sizes asked for.
+    blind: bool = False  # It needs none of the frame's pixels.
 
 
 def _output(help: str, *flags: str, **traits: bool) -> Any:
@@ -84,9 +85,11 @@ class Outputs:
         reframed=True,
     )
     jsonl: PathLike | None = _output(
-        "one JSON line a frame; - is standard output", piped=True, reframed=True
+        "one JSON line a frame; - is standard output", piped=True, reframed=True, blind=True
     )
-    hints: PathLike | None = _output("ROI hints for an outside encoder", sized=True, reframed=True)
+    hints: PathLike | None = _output(
+        "ROI hints for an outside encoder", sized=True, reframed=True, blind=True
+    )
     maps: PathLike | None = _output("saliency or gaze maps as PNG", folder=True)
     masks: PathLike | None = _output("object masks as PNG", folder=True)
     show: bool = False
@@ -163,6 +166,10 @@ class Outputs:
     @property
     def encodes(self) -> bool:
         return any(KINDS[kind].video for kind in self.targets())
+
+    @property
+    def blind(self) -> bool:
+        return not self.watched and all(KINDS[kind].blind for kind in self.targets())
 
     def targets(self) -> dict[str, Path | str]:
         """Each output by kind: a path, or text for an address or for standard output."""

@@ -17,18 +17,18 @@ Watcher: TypeAlias = Callable[[Stream], None]
 _TICK = 0.05  # seconds
 
 
-def open_stream(job: Job) -> Stream:
+def open_stream(job: Job, attended: bool = True) -> Stream:
     if job.outputs.preview is None:
-        return Stream(job)
+        return Stream(job, attended)
     from streamsal.pipeline.previewed import PreviewedStream  # Here, as it loads a web library.
 
     return PreviewedStream(job)
 
 
 def play(job: Job, watch: Watcher = lambda stream: None) -> Stats:
-    """`watch` is called at each frame, and often while waiting for one. It may raise to stop."""
+    """`watch` is called many times a second. It may raise to stop."""
     window = Window(job.outputs.views, job.config.roi) if job.outputs.show else None
-    with open_stream(job) as stream:
+    with open_stream(job, attended=job.outputs.show) as stream:
         if window:
             with closing(window):
                 _show(stream, window, watch, writes=bool(job.outputs.targets()))

@@ -45,8 +45,9 @@ class Stream:
 
     facts: Facts
 
-    def __init__(self, job: Job) -> None:
-        self._job, self._stats = job, Stats()
+    def __init__(self, job: Job, attended: bool = True) -> None:
+        """Unless `attended`, a file's results go to its outputs alone."""
+        self._job, self._attended, self._stats = job, attended, Stats()
         self._detector = Detector(job.config, photo=is_photo(job.source))
         self._stop = threading.Event()
         self._writing = WritingStage(job, self._stop)
@@ -192,7 +193,8 @@ class Stream:
             return self._stage("writer", self._write(results), 1, keep_cut)
         dispatched = self._stage("reader", self._dispatch(source), _DEPTH + self._job.threads)
         results = self._stage("ordered stage", self._conclude(dispatched), _DEPTH)
-        return self._stage("writer", self._write(results), 2)
+        written = self._write(results)
+        return self._stage("writer", written if self._attended else self._drain(written), 2)
 
     def _read(self, source: Source) -> Generator[Frame, None, None]:
         with closing(source.frames()) as frames:
@@ -218,9 +220,13 @@ class Stream:
         return frame, result
 
     def _dispatch(self, source: Source) -> Generator[Dispatched, None, None]:
+        blind = self._job.outputs.blind and not self._attended
         with closing(self._read(source)) as frames:
             for frame in frames:
-                yield frame, self._pool.submit(self._measure, self._prepare(frame))
+                prepared = self._prepare(frame)
+                if blind:  # The queues then hold only working images.
+                    frame.release()
+                yield frame, self._pool.submit(self._measure, prepared)
 
     def _conclude(self, dispatched: Iterable[Dispatched]) -> Generator[Done, None, None]:
         for frame, future in dispatched:
@@ -236,3 +242,11 @@ class Stream:
 
     def _write(self, results: Iterable[Done]) -> Generator[Done, None, None]:
         return self._writing.run(results, self.facts, self._stats, self._clock)
+
+    def _drain(self, written: Generator[Done, None, None]) -> Generator[Done, None, None]:
+        """Hands nothing on, which saves waking the caller for each frame."""
+        with closing(written):
+            for _ in written:
+                if self._stop.is_set():
+                    raise Stopped
+        yield from ()
