@@ -5,11 +5,14 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import cv2
 import numpy as np
+
+import streamsal
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "streamsal"]
@@ -32,6 +35,17 @@ def options(description, parts=(), **numbers):
     if parts:
         parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     return parser.parse_args()
+
+
+def run_parts(description, *parts, **numbers):
+    """Runs those that `--only` names, in a scratch folder. Each is given the options."""
+    named = {part.__name__: part for part in parts}
+    given = options(description, list(named), **numbers)
+    given.data = given.data.absolute()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for name in given.only:
+            named[name](given)
 
 
 def davis_videos(data):
@@ -67,6 +81,17 @@ def seconds(action, repeats=1):
         action()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def race(repeats, **actions):
+    """The median time of each, taking turns so that a busy moment does not favour one."""
+    rounds = [{name: seconds(action) for name, action in actions.items()} for _ in range(repeats)]
+    return {name: np.median([times[name] for times in rounds]) for name in actions}
+
+
+def process(path, preset="default", **outputs):
+    config, wanted = streamsal.Config.preset(preset), streamsal.Outputs(overwrite=True, **outputs)
+    return streamsal.process(path, config, wanted)
 
 
 def command(*arguments, **more):

@@ -5,7 +5,6 @@ Needs cc, ffmpeg and mediamtx, and for the latency a display (Xvfb will do).
 
 import os
 import re
-import tempfile
 import threading
 import time
 from contextlib import contextmanager, nullcontext, suppress
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from common import ffmpeg, heading, options, row
+from common import ffmpeg, heading, row, run_parts
 from footage import demo_images, read_lines, write_video
 from programs import RtspServer, eventually, has_lines, preview_address, run, running, with_camera
 from viewers import Client
@@ -145,10 +144,4 @@ def soak(given):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (latency, cameras, soak)}
-    given = options(__doc__, list(parts), seconds=30, soak_seconds=600)
-    given.data = given.data.absolute()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
-        for name in given.only:
-            parts[name](given)
+    run_parts(__doc__, latency, cameras, soak, seconds=30, soak_seconds=600)
