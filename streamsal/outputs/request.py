@@ -216,7 +216,8 @@ class Outputs:
         choices = self.codec, self.crf, bitrate, self.encoder_preset
         encoding = choose_encoding(target, *choices, roi, deep)
         extra = parse_options(self.encoder_option)
-        encoding = replace(encoding, maxrate=maxrate, gop=gop, extra=extra)
+        segmented = destination.series is not None
+        encoding = replace(encoding, maxrate=maxrate, gop=gop, extra=extra, segmented=segmented)
         check_options(encoding)
         return encoding
 

@@ -50,11 +50,11 @@ class WritingStage:
                         taker.write(frame, result)
                 if self._must_end(writers):
                     break
-                HEAP.trim_if_due()
                 stats.frames += 1
                 stats.with_objects += bool(result.objects)
                 stats.source_seconds = frame.time + float(frame.duration) - job.start
                 yield frame, result
+                HEAP.trim_if_due()
             else:
                 whole = True
         finally:

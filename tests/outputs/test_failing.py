@@ -2,6 +2,7 @@
 
 import os
 import resource
+import subprocess
 import threading
 from itertools import islice
 from pathlib import Path
@@ -10,7 +11,7 @@ import av
 import numpy as np
 import pytest
 from footage import DEMO, process, read_lines, read_times, small_video, write_video
-from programs import eventually, ffmpeg, free_port, run
+from programs import eventually, ffmpeg, free_port, need, run
 
 import streamsal
 from streamsal import OutputError, Outputs
@@ -102,3 +103,23 @@ def test_a_full_disk_leaves_a_recording_playable(name):
     assert read_lines("out.jsonl")[-1]["frame"] == 89 and Path(name).stat().st_size == 90_000
     with av.open(name) as kept:
         assert len(list(islice(kept.decode(video=0), 10))) == 10
+
+
+@pytest.mark.parametrize("outputs", [["out.mp4"], ["{time}.mov", "--segment", 1]])
+def test_a_full_disk_leaves_an_mp4_of_a_file_playable(outputs):
+    need("unshare")
+    os.mkdir("small")
+    script = 'mount -t tmpfs -o size=3m none small && "$@"; code=$?; cp -r small kept; exit $code'
+    on_a_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"]
+    if subprocess.run([*on_a_small_disk[:3], "true"], capture_output=True).returncode:
+        pytest.skip("this system allows no mount of one's own")
+    noise = np.random.default_rng(0).integers(256, size=(150, 160, 160, 3), dtype=np.uint8)
+    source = write_video("in.mp4", noise, audio=["aac"])
+    arguments = "--crf", 1, "--encode", f"small/{outputs[0]}", *outputs[1:]
+    done = run(source, *arguments, before=on_a_small_disk)
+    assert done.returncode == 1 and "No space left on device" in done.stderr
+    frames = 0
+    for path in Path("kept").glob("*.partial.*"):
+        with av.open(path) as kept:  # The last segment may hold nothing but sound.
+            frames += sum(1 for video in kept.streams.video for _ in kept.decode(video))
+    assert 30 < frames < 150

@@ -1,12 +1,24 @@
 """Recordings in segments, and HLS."""
 
 import re
+from itertools import chain
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 import pytest
-from footage import DEMO, click_time, keyframe_times, process, read_images, read_times, small_video
+from footage import (
+    DEMO,
+    click_time,
+    demo_images,
+    keyframe_times,
+    process,
+    read_images,
+    read_times,
+    small_video,
+    write_video,
+)
 from programs import eventually, ffmpeg
 
 import streamsal
@@ -49,6 +61,21 @@ def test_no_frame_or_sound_is_lost_or_doubled_at_a_join(source, preset):
     assert numbers(*paths) == numbers(source) and sound(*paths) == sound(source)
     assert read_times(paths[1])[0] == 0 and len(sound(paths[1])) in (46, 47)
     assert stats.bytes == sum(Path(path).stat().st_size for path in paths)
+
+
+@pytest.mark.parametrize(
+    ("codec", "suffix"), [("h264", "mp4"), ("h264", "ts"), ("hevc", "mp4"), ("vp9", "webm")]
+)
+def test_each_segment_decodes_alone_to_its_own_frames(codec, suffix):
+    images = [image[::3, ::3].copy() for image in demo_images()[100:160]]
+    clip = write_video("in.mkv", images, codec="ffv1", layout="bgr0")
+    outputs = Outputs(encode=f"out/{{time}}.{suffix}", segment=1, codec=codec, crf=10)
+    streamsal.process(clip, streamsal.Config().with_values({"roi.strength": 0}), outputs)
+    parts = [read_images(f"out/{name}") for name in names()]
+    assert [len(part) for part in parts] == [25, 25, 10]
+    for made, given in zip(chain(*parts), images, strict=True):
+        assert cv2.PSNR(made[: len(given), : given.shape[1]], given) > 27
+    assert np.diff(read_times(f"out/{names()[1]}")) == pytest.approx(0.04, abs=0.001)
 
 
 def test_a_live_recording_is_named_by_the_date_and_adds_to_an_earlier_one(source):

@@ -67,6 +67,7 @@ class Encoding:
     maxrate: int | None = None
     gop: float | None = None  # seconds
     extra: Options = ()  # the user's own, which win
+    segmented: bool = False  # Its packets are shared out between files.
 
     @property
     def holds_10_bits(self) -> bool:
@@ -104,12 +105,14 @@ class Encoding:
 
     def _x26x_options(self, live: bool) -> dict[str, str]:
         options = {"preset": self.preset} | ({"tune": "zerolatency"} if live else {})
-        if self.gop:
-            options |= {"forced-idr": "1"} | ({"sc_threshold": "0"} if self.codec == X264 else {})
+        closed = bool(self.gop or self.segmented)  # No frame may lean on one before a keyframe.
+        options |= {"forced-idr": "1"} if closed else {}
+        options |= {"sc_threshold": "0"} if self.gop and self.codec == X264 else {}
         # The fastest presets turn adaptive quantisation off, and ROI silently with it.
         # It goes back on at a strength too small to change the subject's quality.
         if self.codec == X265:
-            options["x265-params"] = "log-level=none" + ":open-gop=0:scenecut=0" * bool(self.gop)
+            options["x265-params"] = "log-level=none" + ":open-gop=0" * closed
+            options["x265-params"] += ":scenecut=0" * bool(self.gop)
             if self.roi and self.preset in ("ultrafast", "superfast"):
                 options["x265-params"] += ":aq-mode=1:aq-strength=0.01"
         elif self.roi and self.preset == "ultrafast":

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import av
-from av.video.frame import PictureType
 
 from streamsal.core.geometry import Size
 from streamsal.media.addresses import TLS_SCHEMES, scheme
@@ -20,7 +19,9 @@ from streamsal.media.tls import certificate_problem, tls_options
 from streamsal.media.tracks import TrackPacket
 from streamsal.media.write.carried import CopiedTrack, carry_track
 from streamsal.media.write.encoders import X265, Encoding
+from streamsal.media.write.room import IndexRoom
 from streamsal.media.write.silence import Silence
+from streamsal.media.write.video import VideoEncoder
 
 Call: TypeAlias = Callable[..., None]  # Runs a function with the arguments that follow it.
 
@@ -66,27 +67,24 @@ class Muxer:
         protocol = scheme(target)
         self._live = facts.live or bool(protocol)
         layout, options = encoding.container.format, {}
+        self._room: IndexRoom | None = None
         if self._live:
             options = {"flush_packets": "1", "max_interleave_delta": _HALF_SECOND}
             options |= _LIVE_OPTIONS.get(layout, {})
         elif layout in _QUICKTIME and isinstance(target, Path) and target.is_file():
             options = {"movflags": "faststart"}  # With the index first, it plays as it downloads.
+            self._room = IndexRoom(target)
         options |= _PROTOCOL_OPTIONS.get(protocol or "", {}) | dict(outlet.options)
         options |= tls_options() if protocol in TLS_SCHEMES else {}
         self._output = av.open(
             target, "w", layout, container_options=options, io_open=outlet.io_open
         )
-        # Stamps must stay distinct in the coarsest clock that the container has.
-        self._time_base = Fraction(1, 1000) if facts.live else facts.time_base
         self._video: Any = None
+        self._encoder: VideoEncoder | None = None
         self._tracks: list[CopiedTrack | None] = []
         self._silence: Silence | None = None
         self._left_out: list[str] = []
-        self._durations: dict[int, int] = {}
-        self._last_ticks: int | None = None
-        self._gop = Fraction(0)  # in ticks
-        self._keyframe_due: Fraction | None = None
-        self._started = self._has_all_video = False
+        self._started = False
 
     @property
     def losses(self) -> list[str]:
@@ -122,21 +120,22 @@ class Muxer:
         self._left_out = left_out + facts.other_streams
 
     def write(self, image: av.VideoFrame, frame: Frame) -> None:
+        assert self._encoder
         stamp = frame.stamp - self._origin
-        ticks = round(stamp / self._time_base)
-        if self._last_ticks is not None:
-            ticks = max(ticks, self._last_ticks + 1)
-        image.pts = self._last_ticks = ticks
-        image.time_base = self._time_base
-        self._durations[ticks] = max(round(frame.duration / self._time_base), 1)
-        due = Fraction(ticks) if self._keyframe_due is None else self._keyframe_due
-        if self._gop and ticks >= due:
-            # On a fixed grid, so that late frames do not add up and all sizes of a ladder agree.
-            self._keyframe_due = due + ((ticks - due) // self._gop + 1) * self._gop
-            image.pict_type = PictureType.I
         if self._silence:
             self._mux(self._silence.packets(stamp, stamp + frame.duration))
-        self._encode(image)
+        self.write_encoded(self._encoder.encode(image, stamp, frame.duration))
+
+    def give_up_encoder(self) -> VideoEncoder:
+        """The caller then encodes the frames, with this encoder or one that is set up alike."""
+        encoder, self._encoder = self._encoder, None
+        assert encoder
+        return encoder
+
+    def write_encoded(self, packets: list[Any]) -> None:
+        for packet in packets:
+            packet.stream = self._video
+        self._mux(packets)
 
     def carry(self, packets: Iterable[TrackPacket]) -> None:
         origin = self._origin
@@ -145,17 +144,12 @@ class Muxer:
                 moved = replace(packet, stamp=packet.stamp - origin) if origin else packet
                 self._mux(track.packets(moved))
 
-    def end_video(self) -> None:
-        """Writes the frames that the encoder holds. Sound may still follow."""
-        if not self._has_all_video:
-            self._has_all_video = True
-            self._encode(None)
-
     def close(self, last_packets: Iterable[TrackPacket] = ()) -> None:
         try:
             if self._started:
                 self.carry(last_packets)
-                self.end_video()
+                if self._encoder:
+                    self.write_encoded(self._encoder.flush())
                 for track in filter(None, self._tracks):
                     self._mux(track.flush())
         finally:
@@ -165,15 +159,11 @@ class Muxer:
         """Closes the container, without what the encoders still hold."""
         self._call(self._output.close)
 
-    def _encode(self, image: av.VideoFrame | None) -> None:
-        packets = self._video.encode(image)
-        for packet in packets:
-            packet.duration = self._durations.pop(packet.pts, 0)  # The last frame's is not implied.
-        self._mux(packets)
-
     def _mux(self, packets: list[Any]) -> None:
         for packet in packets:
             size = packet.size
+            if self._room:
+                self._room.take(size)
             self._call(self._output.mux, packet)
             self._count(size)
 
@@ -181,14 +171,16 @@ class Muxer:
         rate = self._facts.rate.limit_denominator(1001) or Fraction(1)
         pixel_rate = size[0] * size[1] * min(float(rate), _FASTEST)
         encoding = self._encoding.for_delivery(self._live, bool(scheme(self._target)), pixel_rate)
-        self._gop = Fraction(f"{encoding.gop or 0:.6f}") / self._time_base
+        # Stamps must stay distinct in the coarsest clock that the container has.
+        time_base = Fraction(1, 1000) if self._facts.live else self._facts.time_base
         self._video = self._output.add_stream(encoding.codec, rate, encoding.options(self._live))
         context: Any = self._video.codec_context
         context.width, context.height = size
         context.pix_fmt, context.sample_aspect_ratio = colour.pixel_format, pixel_aspect
         context.colorspace, context.color_range = colour.matrix, colour.range
         context.color_primaries, context.color_trc = colour.primaries, colour.transfer
-        context.time_base = self._video.time_base = self._time_base
+        context.time_base = self._video.time_base = time_base
         context.thread_type = "SLICE" if self._live else "AUTO"
         if encoding.codec == X265 and encoding.container.format in _QUICKTIME:
             context.codec_tag = "hvc1"  # Apple's players open no other.
+        self._encoder = VideoEncoder(context, time_base, encoding.gop)

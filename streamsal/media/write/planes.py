@@ -84,16 +84,21 @@ def _cut(plane: Plane, box: Box, blank: int) -> Plane:
 
 def _fill(plane: Plane, part: Plane, purpose: str) -> None:
     """FFmpeg's bicubic scaler does not alias, and shrinks in half the time that OpenCV takes."""
-    if part.itemsize == 1 and part.shape[0] < plane.shape[0] and part.shape[1] < plane.shape[1]:
-        cv2.resize(
-            part, size_of(plane), plane, interpolation=cv2.INTER_CUBIC
-        )  # It enlarges faster.
+    (width, height), deep = size_of(plane), part.itemsize > 1
+    if not deep and part.shape[0] < height and part.shape[1] < width:  # OpenCV enlarges faster.
+        cv2.resize(part, (width, height), plane, interpolation=cv2.INTER_CUBIC)
         return
+    while len(part) % 2 == part.shape[1] % 2 == 0 and _is_far_larger(part, plane):
+        part = cv2.resize(part, None, fx=0.5, fy=0.5)
     if part.shape != plane.shape:
-        deep, (width, height) = part.itemsize > 1, size_of(plane)
         grey = av.VideoFrame.from_numpy_buffer(part, "gray16le" if deep else "gray")
         [part] = planes_of(
             reformat(grey, purpose, width=width, height=height, interpolation="BICUBIC")
         )
         part = np.minimum(part, 1023) if deep else part  # Overshoot would leave 10 bits.
     plane[:] = part
+
+
+def _is_far_larger(part: Plane, plane: Plane) -> bool:
+    """Halving costs next to nothing, and the scaler then has enough left to smooth its traces."""
+    return len(part) >= 3 * len(plane) and part.shape[1] >= 3 * plane.shape[1]

@@ -1,7 +1,7 @@
 """What all routes share, and the plain one: a single file, or standard output."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -11,6 +11,7 @@ import av
 
 from streamsal.media.colour import Colour
 from streamsal.media.frame import Frame
+from streamsal.media.tracks import TrackPacket
 from streamsal.media.write.encoders import Encoding
 from streamsal.media.write.muxer import Muxer, Outlet
 from streamsal.outputs.destinations import Destination
@@ -44,18 +45,15 @@ class Route:
         return self._output.unfinished if self._output else None
 
     def write(self, frame: Frame, form: VideoFormat, rendered: Rendering) -> None:
-        if not self._muxer:
-            self._open(self._outlet(form), form)
-        assert self._muxer
-        self._muxer.carry(frame.packets)
-        self._muxer.write(rendered(), frame)
-        self._seconds = float(frame.stamp + frame.duration)
-        self._count(0)
+        muxer = self._muxer or self._open(self._outlet(form), form)
+        muxer.carry(frame.packets)
+        muxer.write(rendered(), frame)
+        self._note_written(frame)
 
     def close(self) -> None:
         muxer, self._muxer = self._muxer, None
         if muxer:
-            self._end(muxer, last=True)
+            self._end(muxer, self._facts.last_packets)
 
     def finish(self, whole: bool) -> None:
         if self._output:
@@ -65,16 +63,21 @@ class Route:
     def _outlet(self, form: VideoFormat) -> Outlet:
         return Outlet(self._output.claim() if self._output else "pipe:1")
 
-    def _open(self, outlet: Outlet, form: VideoFormat, origin: Fraction = Fraction(0)) -> None:
-        """Each muxer has an encoder of its own, and so begins with a keyframe."""
+    def _open(self, outlet: Outlet, form: VideoFormat, origin: Fraction = Fraction(0)) -> Muxer:
+        """The muxer is kept even if it fails to start, so that it can be closed."""
         self._muxer = muxer = Muxer(outlet, form.encoding, self._facts, origin, self._count)
         size, pixel_aspect = form.geometry.size, form.geometry.pixel_aspect
         muxer.start(size, form.colour, pixel_aspect, self._context.outputs.keep_location)
         self._name_losses(muxer)
+        return muxer
 
-    def _end(self, muxer: Muxer, last: bool) -> None:
-        muxer.close(self._facts.last_packets if last else [])
+    def _end(self, muxer: Muxer, last_packets: Iterable[TrackPacket] = ()) -> None:
+        muxer.close(last_packets)
         self._name_losses(muxer)
+
+    def _note_written(self, frame: Frame) -> None:
+        self._seconds = float(frame.stamp + frame.duration)
+        self._count(0)
 
     def _count(self, written: int) -> None:
         self._stats.bytes += written
