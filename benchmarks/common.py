@@ -89,9 +89,8 @@ def race(repeats, **actions):
     return {name: np.median([times[name] for times in rounds]) for name in actions}
 
 
-def process(path, preset="default", **outputs):
-    config, wanted = streamsal.Config.preset(preset), streamsal.Outputs(overwrite=True, **outputs)
-    return streamsal.process(path, config, wanted)
+def process(path, config=None, **outputs):
+    return streamsal.process(path, config, streamsal.Outputs(overwrite=True, **outputs))
 
 
 def command(*arguments, **more):

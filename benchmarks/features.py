@@ -68,11 +68,15 @@ def compare(name, count, ours, bare, analysed=tuple, unanalysed=tuple):
 
 
 def ladder(given):
-    """Ours adds ROI to each rung."""
+    """By default ours adds ROI to each rung, which the bare side does not."""
     for case in cases(given):
         sizes = [f"{width}x{height}" for width, height in case.rungs]
         ours = partial(process, case.clip, encode="ours-{height}.mp4", size=sizes)
-        case.compare("ladder", ours, partial(transcode, case.clip, *case.rungs))
+        bare = partial(transcode, case.clip, *case.rungs)
+        case.compare("ladder", ours, bare)
+        if case.name == "240p":  # ROI costs the same at any size, and so shows only here.
+            plain = Config().with_values({"roi.strength": 0})
+            case.compare("ladder without ROI", partial(ours, config=plain), bare)
 
 
 def layouts(given):

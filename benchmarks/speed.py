@@ -37,7 +37,7 @@ def throughput(given):
             decoding=lambda: drain(decoded(clip)),
             default=lambda: process(clip, jsonl="out.jsonl"),
             stream=lambda: drain(streamsal.stream(clip)),
-            fast=lambda: process(clip, "fast", jsonl="out.jsonl"),
+            fast=lambda: process(clip, Config.preset("fast"), jsonl="out.jsonl"),
         ).items()
     }
     for method, frames in (("spectral", FRAMES), ("fine", 12)) if given.contrib else ():
