@@ -28,8 +28,9 @@ class Lane:
 
     def carries_on(self, start: Fraction, read_at: float) -> bool:
         """After a silence, a packet of a later part may follow on by mere chance."""
-        recent = read_at - self.read_at < _INTERLEAVING
-        return recent and self.end is not None and abs(start - self.end) <= _SEAMLESS
+        if self.end is None or read_at - self.read_at >= _INTERLEAVING:
+            return False
+        return abs(float(start) - float(self.end)) <= _SEAMLESS
 
 
 class Timeline:
@@ -76,9 +77,10 @@ class Timeline:
             if not self._rejoin(lane, start, read_at, patient):
                 return None
         lane.end, lane.read_at = start + duration, read_at or 0.0
-        stamp = start + self._offset(lane.part) + lane.slip
+        # Fractions are slow, and most sources never jump.
+        stamp = start + self._offset(lane.part) + lane.slip if lane.part or lane.slip else start
         if lane.audible:
-            self._sound_end = max(self._sound_end, float(stamp + duration))
+            self._sound_end = max(self._sound_end, float(stamp) + float(duration))
         return stamp
 
     def _offset(self, part: int) -> Fraction:

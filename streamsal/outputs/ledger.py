@@ -35,10 +35,8 @@ class Ledger:
         with suppress(OSError):
             entries = [self._entry(path) for path in paths if path.is_relative_to(self.folder)]
             if entries:
-                with open(
-                    self.folder / NAME, "ab", buffering=0
-                ) as file:  # One write: jobs share it.
-                    file.write(b"\n".join([*entries, b""]))
+                with open(self.folder / NAME, "ab", buffering=0) as file:
+                    file.write(b"\n".join([*entries, b""]))  # In one write, as jobs share it.
 
     @cached_property
     def _entries(self) -> set[bytes]:

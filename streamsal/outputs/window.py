@@ -21,6 +21,7 @@ _ESCAPE = 27
 VIEW_KEYS = {"b": "box", "m": "mask", "h": "heat", "g": "gaze", "f": "faces", "t": "text"}
 VIEW_KEYS |= {"r": "regions", "o": "roi"}
 _HELP_SECONDS = 4
+_FIGURES_SECONDS = 0.25  # Figures that change at each frame are hard to read and slow to set.
 
 
 class Window:
@@ -31,9 +32,10 @@ class Window:
         self._views, self._roi = set(views), roi
         self._title, self._size = "", (1, 1)
         self.clicks: list[tuple[float, float, Result]] = []  # in pixels of the frame that was shown
-        self._shown: tuple[Frame, Result, int] | None = None
+        self._shown: tuple[Frame, Result] | None = None
         self._opened_at = self._shown_at = 0.0
         self._interval = 0.0  # running mean of seconds between frames
+        self._rate, self._delays, self._figures_due = "", "", 0.0
         self.latency_ms: float | None = None  # of the last frame shown, if it was live
         self.paused = self.closed = False
 
@@ -43,13 +45,15 @@ class Window:
             gap = now - self._shown_at
             self._interval += (0.05 if self._interval else 1) * (gap - self._interval)
         else:
-            self._title, self._opened_at = (
-                f"streamsal: {name}".encode("ascii", "replace").decode(),
-                now,
-            )
+            self._title = f"streamsal: {name}".encode("ascii", "replace").decode()
+            self._opened_at = now
             cv2.namedWindow(self._title, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
             cv2.setMouseCallback(self._title, self._point)
-        self._shown, self._shown_at = (frame, result, dropped), now
+        self._shown, self._shown_at = (frame, result), now
+        if now >= self._figures_due and self._interval:
+            self._rate, self._figures_due = f"{1 / self._interval:.0f} fps", now + _FIGURES_SECONDS
+            if self.latency_ms is not None:
+                self._delays = f"{self.latency_ms:.0f} ms   {dropped} dropped"
         self._redraw()
         self.wait()  # The toolkit paints only while it handles events.
         self.latency_ms = frame.age_ms
@@ -98,18 +102,14 @@ class Window:
 
     def _redraw(self) -> None:
         assert self._shown is not None
-        frame, result, dropped = self._shown
+        frame, result = self._shown
         image = drawn_to_fit(frame, result, self._views, self._roi, _LARGEST)
         self._size = size_of(image)
-        Overlay(Canvas([image]), result).caption(self._status(dropped))
+        Overlay(Canvas([image]), result).caption(self._status())
         cv2.imshow(self._title, image)
 
-    def _status(self, dropped: int) -> str:
-        parts = [
-            "paused" if self.paused else f"{1 / self._interval:.0f} fps" if self._interval else ""
-        ]
-        if self.latency_ms is not None:
-            parts += [f"{self.latency_ms:.0f} ms", f"{dropped} dropped"]
+    def _status(self) -> str:
+        parts = ["paused" if self.paused else self._rate, self._delays]
         if self.paused or self._shown_at - self._opened_at < _HELP_SECONDS:
             parts.append("b m h g f t r o views, click to follow, space pause, q quit")
         return "   ".join(filter(None, parts))

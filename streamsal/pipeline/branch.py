@@ -4,7 +4,6 @@ import threading
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,44 +11,30 @@ from streamsal.media.frame import Frame
 from streamsal.outputs.request import KINDS
 from streamsal.outputs.writer import Writer
 from streamsal.pipeline.channel import WAKE, Channel
+from streamsal.pipeline.dropping import Done, keep_news
 from streamsal.pipeline.stats import StageClock
 from streamsal.results import Result
-
-Done: TypeAlias = tuple[Frame, Result]
 
 # Frames. A recording must ride out a slow disk or the start of a segment, but wherever someone
 # is reading, a queue is latency.
 _RECORDING_DEPTH, _DEPTH = 16, 4
-_MOST_PACKETS = 2000  # Some 40 s of sound, behind an output that has stopped.
-
-
-def keep_packets(old: Frame, new: Frame) -> None:
-    """Dropping a frame must not drop the sound that came with it."""
-    new.packets = (old.packets + new.packets)[-_MOST_PACKETS:]
-
-
-def keep_cut(old: Done, new: Done) -> None:
-    new[1].cut |= old[1].cut
-
-
-def keep_news(old: Done, new: Done) -> None:
-    keep_packets(old[0], new[0])
-    keep_cut(old, new)
 
 
 class Branch:
     def __init__(self, writer: Writer, clock: StageClock) -> None:
         self._writer, self._clock, self._whole = writer, clock, False
         destination = writer.destination
-        records = KINDS[destination.kind].video and isinstance(destination.target, Path)
+        self._kind = KINDS[destination.kind]
+        records = self._kind.video and isinstance(destination.target, Path)
         self._queue: Channel[Done] = Channel(_RECORDING_DEPTH if records else _DEPTH, self._drop)
         self._thread = threading.Thread(None, self._serve, "streamsal-output", daemon=True)
         self._thread.start()
 
     def write(self, frame: Frame, result: Result) -> None:
         """The output gets copies, as the caller may draw on the image while they wait."""
-        pixels = frame.pixels.copy() if isinstance(frame.pixels, np.ndarray) else frame.pixels
-        own = replace(frame, pixels=pixels)
+        own = replace(frame)
+        if isinstance(frame.pixels, np.ndarray) and not self._kind.blind:
+            own.pixels = frame.pixels.copy()
         objects = tuple(map(copy, result.objects))
         self._queue.put((own, replace(result, objects=objects, load_image=own.image)))
 

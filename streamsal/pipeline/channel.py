@@ -62,17 +62,15 @@ class Channel(Generic[Item]):
     def wait(self, timeout: float) -> bool:
         """Whether the next `next` would return, or end, at once."""
         with self._changed:
-            return self._changed.wait_for(
-                lambda: bool(self._items) or self._ended or self._stopped, timeout
-            )
+            return self._changed.wait_for(self._is_ready, timeout)
 
     def __iter__(self) -> Iterator[Item]:
         return self
 
     def __next__(self) -> Item:
-        while not self.wait(WAKE):
-            pass
         with self._changed:
+            while not self._is_ready():
+                self._changed.wait(WAKE)
             if self._stopped:
                 raise Stopped
             if self._items:
@@ -94,3 +92,6 @@ class Channel(Generic[Item]):
                 raise Stopped
             self._items.append(item)
             self._changed.notify_all()
+
+    def _is_ready(self) -> bool:
+        return bool(self._items) or self._ended or self._stopped

@@ -10,12 +10,12 @@ import sys
 import time
 
 _INTERVAL = 5.0  # seconds
-_LINUX = sys.platform == "linux"
 
 
 class _Heap:
     def __init__(self) -> None:
-        self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if _LINUX else None
+        libc = ctypes.CDLL(None) if sys.platform == "linux" else None
+        self._trim = getattr(libc, "malloc_trim", None)  # Only glibc has it.
         self._due = 0.0
 
     def trim_if_due(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import NoReturn, TypeAlias
 
-from streamsal.media.read.live import Pace
+from streamsal.media.pace import Pace
 from streamsal.media.read.request import is_photo
 from streamsal.outputs.window import Window
 from streamsal.pipeline.channel import WAKE

@@ -5,11 +5,11 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from streamsal.media.frame import Frame
+from streamsal.media.pace import Pace
 from streamsal.media.read.base import Source
-from streamsal.media.read.live import Pace
+from streamsal.pipeline.dropping import Done
 from streamsal.pipeline.job import Job
 from streamsal.pipeline.stream import Stream
-from streamsal.pipeline.writing import Done
 from streamsal.preview import previewing
 from streamsal.preview.server import Preview
 

@@ -25,11 +25,11 @@ from streamsal.media.frame import Frame
 from streamsal.media.read.base import Facts, Source
 from streamsal.media.read.opening import open_source
 from streamsal.media.read.request import Camera, is_photo, is_surely_live
-from streamsal.pipeline.branch import keep_cut, keep_news, keep_packets
 from streamsal.pipeline.channel import WAKE, Channel, Stopped
+from streamsal.pipeline.dropping import Done, keep_cut, keep_news, keep_packets
 from streamsal.pipeline.job import Job
 from streamsal.pipeline.stats import StageClock, Stats
-from streamsal.pipeline.writing import Done, WritingStage
+from streamsal.pipeline.writing import WritingStage
 from streamsal.results import Result
 
 Item = TypeVar("Item")

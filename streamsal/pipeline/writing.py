@@ -11,7 +11,7 @@ from streamsal.media.read.base import Facts
 from streamsal.outputs.sink import Context
 from streamsal.outputs.writer import Writer
 from streamsal.pipeline.branch import Branch
-from streamsal.pipeline.branch import Done as Done
+from streamsal.pipeline.dropping import Done
 from streamsal.pipeline.heap import HEAP
 from streamsal.pipeline.job import Job
 from streamsal.pipeline.link import ThreadLink

@@ -23,7 +23,8 @@ class Decoder:
         context = self._context
         context.options = {**DECODER_OPTIONS, "skip_loop_filter": "all" if rough else "default"}
         # With only one for each core, they wait on each other and on the reader, and cores idle.
-        context.thread_count = 1 if threads == 1 else min(3 * threads, 16)
+        # Each costs memory, though: 7 MB at 1080p.
+        context.thread_count = 1 if threads == 1 else min(2 * threads, 16)
         context.thread_type = "SLICE" if live else "AUTO"  # Frame threads add delay.
         # QuickTime's clean aperture, or Matroska's crop: top, bottom, left and right.
         stated = video.codec_context.coded_side_data.get("frame_cropping")
@@ -40,11 +41,11 @@ class Decoder:
         finally:
             if packet is None:
                 self._context.flush_buffers()
+        top, bottom, left, right = self._margins
         for frame in frames:
             for name, value in self._tags.items():
                 if getattr(frame, name) == UNSPECIFIED:
                     setattr(frame, name, value)
-            top, bottom, left, right = self._margins
             if any(self._margins) and top + bottom < frame.height and left + right < frame.width:
                 frame.crop_top, frame.crop_bottom = top, bottom
                 frame.crop_left, frame.crop_right = left, right

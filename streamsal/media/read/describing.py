@@ -69,9 +69,7 @@ def other_streams(video: av.VideoStream, facts: Facts, carried: Container[int]) 
     ]
 
 
-def is_cut_short(
-    target: Path | str, video: Any, rate: Fraction, packets: int, end: Fraction
-) -> bool:
+def is_cut_short(target: Path | str, video: Any, rate: Fraction, packets: int, end: float) -> bool:
     """Demuxers take a missing tail for the end, so compare with what the header promised.
 
     `packets` of video were read, and the last of any stream ended at `end` seconds.

@@ -11,26 +11,12 @@ from math import inf
 
 from streamsal.errors import SourceError
 from streamsal.media.frame import Frame
+from streamsal.media.pace import Pace
 from streamsal.media.read.base import Frames, Source
 from streamsal.media.tracks import Track, TrackPacket
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 2.0  # seconds between attempts
 log = logging.getLogger(__name__)
-
-
-class Pace:
-    """Holds frames back to the speed at which they were shot."""
-
-    def __init__(self, wait: Callable[[float], object], patience: float = 1.0) -> None:
-        self._wait, self._patience = wait, patience
-        self._start: float | None = None
-
-    def until(self, moment: float) -> None:
-        now = time.monotonic()
-        if self._start is None or now - self._start - moment > self._patience:
-            self._start = now - moment  # Too far behind to be worth catching up.
-        if self._start + moment > now:
-            self._wait(self._start + moment - now)
 
 
 class Paced(Source):
@@ -85,10 +71,8 @@ class Reconnecting(Source):
     def frames(self) -> Frames:
         while True:
             try:
-                source, self._source = (
-                    self._source or self._reopen(max(self._time_left(), _FIRST_WAIT)),
-                    None,
-                )
+                source = self._source or self._reopen(max(self._time_left(), _FIRST_WAIT))
+                self._source = None
                 yield from self._continued(source)
                 break
             except SourceError as error:

@@ -22,7 +22,7 @@ class Meter:
     def __init__(self, live: bool) -> None:
         """If `live`, nothing waits for sound, and a frame that outruns it gets the latest."""
         self._live, self._decoder = live, SoundDecoder()
-        self._waiting: deque[TrackPacket] = deque(maxlen=_MOST_HEARD)
+        self._waiting: deque[tuple[float, float, TrackPacket]] = deque(maxlen=_MOST_HEARD)
         self._decoded: deque[tuple[float, int, Map]] = deque()  # start, rate and samples
         self._sound_end = self._video_end = -math.inf
 
@@ -30,8 +30,8 @@ class Meter:
         start = float(packet.stamp)
         # Later sound would be in time only for a decoder with many threads, which runs behind.
         if self._live or start >= self._video_end - _LAG:
-            self._waiting.append(packet)
             self._sound_end = start + float(packet.duration)
+            self._waiting.append((start, self._sound_end, packet))
 
     def behind_sound(self, packets: Iterable[Any], usual: float) -> Iterator[Any]:
         """Gives each video packet once its sound is heard. A frame lasts `usual` seconds."""
@@ -54,10 +54,10 @@ class Meter:
         if self._live and start - _LAG < self._sound_end < start + duration:
             start = self._sound_end - duration
         end, squares, count = start + duration, 0.0, 0
-        while self._waiting and self._waiting[0].stamp < end:
-            packet = self._waiting.popleft()
-            if packet.stamp + packet.duration > start - _LAG:
-                self._decode(packet)
+        while self._waiting and self._waiting[0][0] < end:
+            first, last, packet = self._waiting.popleft()
+            if last > start - _LAG:
+                self._decode(packet, first)
         while self._decoded and _end_of(*self._decoded[0]) <= start:
             self._decoded.popleft()
         for first, rate, samples in self._decoded:
@@ -67,8 +67,7 @@ class Meter:
             squares, count = squares + float(np.einsum("ij,ij", span, span)), count + span.size
         return min(math.sqrt(squares / count), 1) if count and math.isfinite(squares) else None
 
-    def _decode(self, packet: TrackPacket) -> None:
-        start = float(packet.stamp)
+    def _decode(self, packet: TrackPacket, start: float) -> None:
         for frame in self._decoder.decode(packet):
             with suppress(ValueError, ZeroDivisionError):  # A sample format or rate of no use.
                 sound = start, frame.rate, _samples(frame)

@@ -36,17 +36,19 @@ class Media(Source):
         self,
         target: Path | str,
         limit: float = math.inf,
+        *,
+        start: float = 0.0,
         threads: int = 1,
         with_tracks: bool = False,
-        rough: bool = False,
-        patience: float = math.inf,
         with_loudness: bool = False,
         as_live: bool = False,
-        start: float = 0.0,
+        rough: bool = False,
+        patience: float = math.inf,
     ) -> None:
+        """Takes the options of `open_source`, and the `patience` of `open_container`."""
         self._container, self._video = container, video = open_container(target, patience)
         self._target, self._start, self._damage = target, start, ""
-        self._end = Fraction(0)  # of the latest packet in any stream, on the source's clock
+        self._end = 0.0  # of the latest packet in any stream, on the source's clock
         self._packets_read = 0
         self._begun = self._enough = False
         self._first = self._skipped = Fraction(0)  # the stamps of frame 0, and of that at `start`
@@ -65,11 +67,10 @@ class Media(Source):
         gap = _LONGEST_LIVE_GAP if facts.live else gap
         self._timeline = Timeline(self._time_base, facts.rate, gap)
         # Sound has a say in where a jump lands, so it is followed even if no output wants it.
-        followed = with_tracks or with_loudness or gap < math.inf
-        self._tracks = (
-            TrackReader(container, self._timeline, origin, facts.live, start) if followed else None
-        )
-        self._with_tracks = with_tracks
+        self._tracks = None
+        if with_tracks or with_loudness or gap < math.inf:
+            timeline = self._timeline
+            self._tracks = TrackReader(container, timeline, origin, facts.live, start, with_tracks)
         urgent = facts.live or (as_live and target == "-")  # A file can be read ahead at once.
         self._meter = self._tracks.meter(urgent) if self._tracks and with_loudness else None
         if self._tracks and with_tracks:
@@ -99,15 +100,17 @@ class Media(Source):
                         if self._shortcut:
                             index = self._shortcut.frames_before(decoded.pts, index)
                     self._begun = True
-                    yield self._frame(decoded, index, stamp, duration)
+                    yield self._frame(decoded, index, reached, stamp, duration)
                 index += 1
-            read = self.facts.rate, self._packets_read, self._end
-            if not (self._enough or self._damage) and is_cut_short(
-                self._target, self._video, *read
-            ):
+            read = self._target, self._video, self.facts.rate, self._packets_read, self._end
+            if not (self._enough or self._damage) and is_cut_short(*read):
                 self._damage = "it ends early"
         self.facts.last_packets += self._packets(last=True)
-        if self.facts.live or not index:
+        self._check_end(index, reached)
+
+    def _check_end(self, count: int, reached: float) -> None:
+        """Raises unless all that was wanted is read. The last of `count` frames is at `reached`."""
+        if self.facts.live or not count:
             hint = f"no frame decodes; it is damaged or past the limit of {MAX_PIXELS} pixels"
             reason = (self._damage or "the stream ended") if self.facts.live else hint
             raise SourceError(f"{self.facts.name}: {reason}")
@@ -118,7 +121,7 @@ class Media(Source):
             )
         if self._damage:
             raise DamagedSourceError(
-                f"{self.facts.name}: damaged ({self._damage}); frames read: {index}"
+                f"{self.facts.name}: damaged ({self._damage}); frames read: {count}"
             )
 
     def _decode(self) -> Iterator[av.VideoFrame]:
@@ -154,7 +157,7 @@ class Media(Source):
                 if not packet.size:
                     continue
                 if packet.pts is not None:
-                    end = (packet.pts + (packet.duration or 0)) * packet.time_base
+                    end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
                     self._end = max(self._end, end)
                 waited = time.monotonic() - waiting_since if live else 0.0
                 is_video = packet.stream is self._video
@@ -166,7 +169,7 @@ class Media(Source):
                 elif self._tracks and packet.stream_index in self._tracks:
                     self._tracks.read(packet)
                 if self._enough:
-                    reached = self._timeline.now or float(self._end)
+                    reached = self._timeline.now or self._end
                     give_up_at = min(give_up_at, reached + _INTERLEAVING)
                     if not self.facts.tracks or reached > give_up_at:
                         return
@@ -178,25 +181,29 @@ class Media(Source):
             self._damage = explain(error)
 
     def _packets(self, last: bool = False) -> list[TrackPacket]:
-        taken = self._tracks.take(self._clock.delay - self._skipped, last) if self._tracks else []
+        if self._tracks:
+            self._tracks.catch_up(last)
+        if not (self._tracks and self.facts.tracks):
+            return []
         zero = self._first - self._skipped
-        return [p for p in taken if p.stamp - zero < self._until] if self._with_tracks else []
+        taken = self._tracks.take(self._clock.delay - self._skipped)
+        return [packet for packet in taken if float(packet.stamp - zero) < self._until]
 
     def _ticks(self, decoded: av.VideoFrame) -> int | None:
         # AVI stores no display times, and FFmpeg's guesses come out of order with B-frames.
         return decoded.dts if self.format == "avi" else decoded.pts
 
     def _frame(
-        self, decoded: av.VideoFrame, index: int, stamp: Fraction, duration: Fraction
+        self, decoded: av.VideoFrame, index: int, at: float, stamp: Fraction, duration: Fraction
     ) -> Frame:
-        frame = Frame(decoded, index, float(stamp - self._first), stamp - self._skipped, duration)
+        frame = Frame(decoded, index, at, stamp - self._skipped, duration)
         frame.orientation, frame.colour = Orientation.of(decoded), Colour.of(decoded)
         aspect = self._decoder.pixel_aspect(decoded)
         frame.pixel_aspect = 1 / aspect if frame.orientation.transpose else aspect
         frame.packets = self._packets()
         if self._meter:
-            start = stamp - self._clock.delay + self._origin
-            frame.loudness = self._meter.loudness(float(start), float(duration))
+            start = float(stamp) - float(self._clock.delay) + float(self._origin)
+            frame.loudness = self._meter.loudness(start, float(duration))
         if self.facts.live:
             frame.captured = time.monotonic()
         frame.flatten_alpha()

@@ -47,7 +47,15 @@ def open_source(
         if photo := _photo(target):
             return photo
         media = Media(
-            target, limit, threads, with_tracks, rough, patience, with_loudness, as_live, start
+            target,
+            limit,
+            start=start,
+            threads=threads,
+            with_tracks=with_tracks,
+            with_loudness=with_loudness,
+            as_live=as_live,
+            rough=rough,
+            patience=patience,
         )
         if media.facts.live and media.format == "hls":
             return Paced(media, stop)

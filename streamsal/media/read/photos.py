@@ -20,6 +20,7 @@ from streamsal.media.frame import Frame
 from streamsal.media.read.base import Facts, Frames, Source
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "AVIF")
+_TILED_BRANDS = (b"heic", b"heix", b"mif1", b"avif")  # Of these, FFmpeg would give one tile.
 _HEAD = 2**16  # bytes, within which a photo's colour tags lie
 _RATE = Fraction(25)  # of a video that is made from a photo
 # Pillow's decoders have no error of their own.
@@ -69,12 +70,7 @@ class Photo(Source):
         except Image.DecompressionBombError:
             raise SourceError(f"{name}: it is past the limit of {MAX_PIXELS} pixels") from None
         except UnidentifiedImageError:
-            if self._head[8:12] in (
-                b"heic",
-                b"heix",
-                b"mif1",
-                b"avif",
-            ):  # FFmpeg would give a tile.
+            if self._head[8:12] in _TILED_BRANDS:
                 raise DamagedSourceError(f"{name}: damaged (its header is unreadable)") from None
             raise NotAPhotoError(f"{name}: not a photo") from None
         except _FAILURES:

@@ -37,9 +37,10 @@ class TrackReader:
         origin: Fraction,
         live: bool,
         start: float,
+        keeps: bool,
     ) -> None:
-        """What ends well before `start` seconds is not kept."""
-        self._timeline, self._origin = timeline, origin
+        """Only if it `keeps` them can packets be taken, and none from well before `start`."""
+        self._timeline, self._origin, self._keeps = timeline, origin, keeps
         self._wanted_from = float(origin) + start - 1 if start else -math.inf
         self._transport = container.format.name in TRANSPORT_STREAMS
         steady = not (live or self._transport or container.format.name == "flv")
@@ -91,10 +92,13 @@ class TrackReader:
             reading.waiting.append((read, self._timeline.now))
             self._place(reading, last=False)
 
-    def take(self, delay: Fraction, last: bool = False) -> list[TrackPacket]:
-        """The packets so far, counted from the source's start and then `delay` seconds later."""
+    def catch_up(self, last: bool = False) -> None:
+        """Places the packets that were waiting for more video to be read."""
         for reading in self._readings.values():
             self._place(reading, last)
+
+    def take(self, delay: Fraction) -> list[TrackPacket]:
+        """The packets so far, counted from the source's start and then `delay` seconds later."""
         shift = delay - self._origin
         taken = [replace(p, stamp=p.stamp + shift) if shift else p for p in self._placed]
         self._placed.clear()
@@ -115,8 +119,10 @@ class TrackReader:
             if stamp is None:
                 return
             reading.waiting.popleft()
-            if stamp + packet.duration < self._wanted_from:
+            if float(stamp) + float(packet.duration) < self._wanted_from:
                 continue
-            self._placed.append(packet if stamp == packet.stamp else replace(packet, stamp=stamp))
+            packet = packet if stamp is packet.stamp else replace(packet, stamp=stamp)
+            if self._keeps:
+                self._placed.append(packet)
             if self._meter and reading.number == self._metered:
-                self._meter.hear(self._placed[-1])
+                self._meter.hear(packet)

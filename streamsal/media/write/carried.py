@@ -8,9 +8,9 @@ import av
 from av.container import OutputContainer
 
 from streamsal.media.framing import aac_config, bare_aac
-from streamsal.media.tracks import SoundDecoder, Track, TrackPacket, fraction, packet_of
+from streamsal.media.tracks import SoundDecoder, Track, TrackPacket, fraction
 from streamsal.media.write.encoders import Container
-from streamsal.media.write.sound import LONGEST_SILENCE, SLACK, Encoded, Form, SoundEncoder
+from streamsal.media.write.sound import LONGEST_SILENCE, SLACK, Encoded, Form, SoundEncoder, stamped
 
 _LAYOUTS = {1: "mono", 2: "stereo", 3: "3.0", 4: "quad", 5: "5.0", 6: "5.1", 7: "6.1", 8: "7.1"}
 _RATE = 48_000
@@ -44,13 +44,10 @@ class CopiedTrack:
 
     def _muxable(self, encoded: list[Encoded]) -> list[Any]:
         packets = []
-        for data, stamp, duration in encoded:
-            ticks = round(stamp / self._time_base)
-            if self._last_ticks is None or ticks > self._last_ticks:  # Muxers refuse a step back.
-                packet = packet_of(data)
-                packet.pts = packet.dts = self._last_ticks = ticks
-                packet.duration, packet.is_keyframe = round(duration / self._time_base), True
-                packet.stream, packet.time_base = self._stream, self._time_base
+        for each in encoded:
+            packet = stamped(each, self._stream, self._time_base)
+            if self._last_ticks is None or packet.pts > self._last_ticks:  # Muxers refuse others.
+                self._last_ticks = packet.pts
                 packets.append(packet)
         return packets
 

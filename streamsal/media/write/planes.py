@@ -7,7 +7,7 @@ import av
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import Plane
+from streamsal.core.arrays import Plane, Raster
 from streamsal.core.geometry import Box, Size, inside, size_of
 from streamsal.media.colour import FULL, Colour
 from streamsal.media.frame import Frame, as_yuv, planes_of, reformat
@@ -44,6 +44,13 @@ def render(frame: Frame, composition: Composition, colour: Colour) -> av.VideoFr
     return out
 
 
+def clipped(image: Raster, box: Box) -> tuple[Raster, list[int]]:
+    """What there is of a box, and its overhang above, below, to the left and to the right."""
+    (left, top, right, bottom), (width, height) = box, size_of(image)
+    beyond = [max(gap, 0) for gap in (-top, bottom - height, -left, right - width)]
+    return image[max(top, 0) : bottom, max(left, 0) : right], beyond
+
+
 def _upright_planes(frame: Frame, colour: Colour) -> list[Plane]:
     pixels = frame.pixels
     if isinstance(pixels, np.ndarray) or (frame.colour.hdr and not colour.hdr):
@@ -69,17 +76,13 @@ def _cut_chroma(plane: Plane, view: Box, blank: int) -> Plane:
 
 def _cut(plane: Plane, box: Box, blank: int) -> Plane:
     """Beyond the plane lies `blank`, or a repeat of its edge where one line makes a size even."""
-    (left, top, right, bottom), (width, height) = box, size_of(plane)
-    part = plane[max(top, 0) : bottom, max(left, 0) : right]
-    beyond = [max(gap, 0) for gap in (-top, bottom - height, -left, right - width)]
+    part, beyond = clipped(plane, box)
     if not any(beyond):
         return part
     if not part.size:
-        return np.full((bottom - top, right - left), blank, plane.dtype)
+        return np.full((box[3] - box[1], box[2] - box[0]), blank, plane.dtype)
     border = cv2.BORDER_REPLICATE if max(beyond) == 1 else cv2.BORDER_CONSTANT
-    return cv2.copyMakeBorder(
-        part, beyond[0], beyond[1], beyond[2], beyond[3], border, value=[blank]
-    )
+    return cv2.copyMakeBorder(part, *beyond, border, value=[blank])
 
 
 def _fill(plane: Plane, part: Plane, purpose: str) -> None:

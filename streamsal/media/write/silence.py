@@ -5,8 +5,7 @@ from typing import Any
 
 from av.container import OutputContainer
 
-from streamsal.media.tracks import packet_of
-from streamsal.media.write.sound import LONGEST_SILENCE, Form, SoundEncoder
+from streamsal.media.write.sound import LONGEST_SILENCE, Form, SoundEncoder, stamped
 
 _FORM = Form("aac", 48_000, "stereo")
 
@@ -21,11 +20,5 @@ class Silence:
         """Those that are due by the `end` of a frame."""
         if self._encoder is None or start - self._encoder.end > LONGEST_SILENCE:
             self._encoder = SoundEncoder(_FORM, start, primed=False)
-        packets = []
-        for data, stamp, duration in self._encoder.fill(end):
-            packet = packet_of(data)
-            packet.pts = packet.dts = round(stamp * _FORM.rate)
-            packet.duration, packet.is_keyframe = round(duration * _FORM.rate), True
-            packet.stream, packet.time_base = self._stream, Fraction(1, _FORM.rate)
-            packets.append(packet)
-        return packets
+        tick = Fraction(1, _FORM.rate)
+        return [stamped(encoded, self._stream, tick) for encoded in self._encoder.fill(end)]

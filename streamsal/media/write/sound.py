@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import av
 import numpy as np
 
+from streamsal.media.tracks import packet_of
+
 Encoded: TypeAlias = tuple[bytes, Fraction, Fraction]  # a packet, its stamp and its duration
 
 SLACK = Fraction(1, 25)  # Seconds that sound may stray from its stamps before it is put right.
@@ -14,6 +16,16 @@ LONGEST_SILENCE = 60  # Seconds. A longer gap is left as a gap.
 _BITRATE = 80_000  # for each channel
 _MOST_PLACED_CHANNELS = 8  # More have no standard places, and so no standard mix.
 _CHUNK = 4096  # samples of silence
+
+
+def stamped(encoded: Encoded, stream: Any, time_base: Fraction) -> Any:
+    """A packet that is ready for the muxer of `stream`."""
+    data, stamp, duration = encoded
+    packet = packet_of(data)
+    packet.pts = packet.dts = round(stamp / time_base)
+    packet.duration, packet.is_keyframe = round(duration / time_base), True
+    packet.stream, packet.time_base = stream, time_base
+    return packet
 
 
 @dataclass(frozen=True)

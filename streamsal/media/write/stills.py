@@ -6,7 +6,7 @@ import numpy as np
 from streamsal.core.arrays import Raster
 from streamsal.core.geometry import Size, inside, size_of
 from streamsal.media.write.backdrop import blurred
-from streamsal.media.write.planes import Composition
+from streamsal.media.write.planes import Composition, clipped
 
 
 def render_still(image: Raster, composition: Composition) -> Raster:
@@ -19,10 +19,8 @@ def render_still(image: Raster, composition: Composition) -> Raster:
             out[:] = _straight(blurred(_premultiplied(source), size))
         else:
             out[:] = blurred(source, size)
-    for (left, top, right, bottom), place in composition.parts:
-        part, (width, height) = inside(out, place), size_of(image)
-        beyond = [max(gap, 0) for gap in (-top, bottom - height, -left, right - width)]
-        given = image[max(top, 0) : bottom, max(left, 0) : right]
+    for view, place in composition.parts:
+        part, (given, beyond) = inside(out, place), clipped(image, view)
         if any(beyond):
             given = np.pad(given, [beyond[:2], beyond[2:], [0, 0]])
         if given.shape == part.shape:

@@ -10,7 +10,7 @@ import av
 from streamsal.errors import cause
 from streamsal.media.addresses import scrubbed
 from streamsal.media.frame import Frame
-from streamsal.media.read.live import Pace
+from streamsal.media.pace import Pace
 from streamsal.media.write.muxer import Outlet
 from streamsal.outputs.destinations import Destination
 from streamsal.outputs.routes.route import Rendering, Route, VideoFormat
