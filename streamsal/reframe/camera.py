@@ -20,10 +20,11 @@ _STEPS_PER_VIEW = 40
 _MOST_POSITIONS = 161
 _FASTEST = 3.0  # views a second
 _MOVING = 0.07  # views a second; slower is swaying
-_START, _CUT = 0.08, 0.22
+_START, _CUT = 0.08, 0.22  # the costs of starting a pan, and of a cut
 _PAN, _IDLE_PAN = 0.06, 2.5  # for each view travelled: with something that moves, and without
 _SHORTEST_CUT = 0.45  # views; a shorter one looks like a fault
 _BEATS_BETWEEN_CUTS = round(2 / BEAT)
+_JUMP = 2  # the heading of a cut, beside the -1, 0 and 1 of a pan
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,7 @@ def _best_move(
             if after[other, sign + 1] - cost > best:
                 best, target, heading = after[other, sign + 1] - cost, other, sign
     if may_cut and abs(peak - position) * step >= _SHORTEST_CUT and after[peak, 1] - _CUT > best:
-        return after[peak, 1] - _CUT, peak, 2
+        return after[peak, 1] - _CUT, peak, _JUMP
     return best, target, heading
 
 
@@ -152,12 +153,12 @@ def _search(weighed: Floats, step: float, values: Floats, path: Integers) -> flo
     for beat in range(count):
         position, direction, since_cut = path[beat, 0], path[beat, 1], path[beat, 2]
         peak, may_cut = _peak(values[beat]), since_cut + 1 >= _BEATS_BETWEEN_CUTS
-        value, target, heading = values[beat, peak, 1], peak, 2
+        value, target, heading = values[beat, peak, 1], peak, _JUMP
         if position >= 0:
             value, target, heading = _best_move(
                 weighed[beat, 1], values[beat], step, position, direction, may_cut, peak
             )
-        path[beat + 1, 0], path[beat + 1, 1] = target, 0 if heading == 2 else heading
-        path[beat + 1, 2] = 0 if heading == 2 else since_cut + 1
+        path[beat + 1, 0], path[beat + 1, 1] = target, 0 if heading == _JUMP else heading
+        path[beat + 1, 2] = 0 if heading == _JUMP else since_cut + 1
         total = total if beat else value
     return total

@@ -13,9 +13,8 @@ from streamsal.results import Result
 BEAT = 0.1  # seconds
 _CELLS = (64, 48)
 _FLATTENING = 0.65  # The gaze map is sharper than a crowd of viewers is.
-_CENTRE_BIAS = np.exp(
-    -5 * np.linspace(-0.5, 0.5, _CELLS[0], dtype=np.float32) ** 2
-)  # It mends that.
+# Flattening takes too much of the liking for the middle, along the frame's width.
+_CENTRE_BIAS = np.exp(-5 * np.linspace(-0.5, 0.5, _CELLS[0], dtype=np.float32) ** 2)
 # The share of interest that goes to the main subject's mask, the rest going to gaze.
 _ALONE, _AMONG_FACES, _CHOSEN = 0.7, 0.05, 0.9
 _SPEAKER = 0.5  # and the share that goes to someone who alone is speaking

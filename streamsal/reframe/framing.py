@@ -9,10 +9,8 @@ from streamsal.reframe.evidence import Beat
 _SLICED_FACE, _SLICED_TEXT, _LOST_TEXT, _LOST_ZONE = 1.5, 1.0, 0.6, 2.0
 _SLICED_BADGE, _CRAMPED = 0.1, 0.6
 _SLIVER = 0.1  # of a box: cutting off less, or showing less, is only part of the fault
-_SLIM, _ELBOW_ROOM = (
-    0.3,
-    0.12,
-)  # of a view: a subject no larger than the one needs the other beside it
+_SLIM = 0.3  # of a view: a subject no larger than this is easily given room
+_ELBOW_ROOM = 0.12  # of a view
 _FILLS = 0.6  # of a view's width
 _EYE_LINE = 0.4  # of a view's height
 _MOST_TEXT = 1.5  # lines; a slide of ten is no worse to lose than a title of two

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -54,13 +55,14 @@ def foreground(people: Sequence[Person]) -> list[Person]:
 
 
 def noticed(people: Sequence[Person]) -> list[Person]:
-    """Those of `seated` who are no bystanders: as large as the largest, or looked at."""
+    """Those of `seated` who are no bystanders: in the front row, or looked at.
+
+    A row that runs away from the camera goes on while each face is nearly as large as the last.
+    """
     most = max((person.interest for person in people), default=0)
-    return [
-        person
-        for person in people
-        if person.face > EQUAL * people[0].face or person.interest > _NOTICED * most
-    ]
+    steps = takewhile(lambda pair: pair[1].face > EQUAL * pair[0].face, pairwise(people))
+    row = 1 + len(list(steps))
+    return [*people[:row], *(each for each in people[row:] if each.interest > _NOTICED * most)]
 
 
 def places_of(people: Sequence[Person]) -> Floats:

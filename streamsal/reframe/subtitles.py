@@ -12,6 +12,7 @@ from streamsal.reframe.evidence import BEAT, Beat
 _SHORTEST = 0.5  # seconds on screen
 _REMEMBERED = 12.0  # seconds; a film that has had subtitles will have more
 _MARGIN = 0.015  # of the frame
+_TALLEST = 0.3  # of the output's height
 _NARROWEST = 0.45  # of the frame's width, so that short lines are not blown up
 
 
@@ -22,7 +23,7 @@ class Band:
 
     def share(self, shape: float) -> float:
         """Of the output's height, when it spans the width."""
-        return min(shape * (self.box[3] - self.box[1]) / (self.box[2] - self.box[0]), 0.3)
+        return min(shape * (self.box[3] - self.box[1]) / (self.box[2] - self.box[0]), _TALLEST)
 
     def place(self, shape: float) -> FractionalBox:
         tall = self.share(shape)
