@@ -5,10 +5,12 @@ import sys
 import time
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from streamsal.batches.library import is_batch, plan_jobs
 from streamsal.batches.run import batch
+from streamsal.cli.advice import check_sources, idle_options
 from streamsal.cli.display import Display
 from streamsal.cli.options import config_from, outputs_from
 from streamsal.config import Config, describe
@@ -22,7 +24,7 @@ from streamsal.media.read.request import (
     is_surely_live,
     name_of,
 )
-from streamsal.outputs.request import KINDS
+from streamsal.outputs.request import Outputs
 from streamsal.pipeline.job import Job, check_count
 from streamsal.preview import previewing
 
@@ -33,6 +35,7 @@ No window can open: {}. To see what was found:
   streamsal --demo --preview 8080    watch it in a browser
   streamsal --demo -o boxed.mp4      write it as a video
   streamsal --demo --jsonl -         print the boxes"""
+_AFTER_LINES = "No window can open: {}. To see the boxes, add --preview 8080, or -o and a path."
 
 
 def execute(options: Namespace, display: Display) -> int:
@@ -43,25 +46,22 @@ def execute(options: Namespace, display: Display) -> int:
     if options.list_cameras:
         return _list_cameras(display)
     sources = _sources(options)
-    several = is_batch(sources) or bool(options.cluster)
-    advice = None
-    if not options.show and all(getattr(options, kind) is None for kind in (*KINDS, "preview")):
-        advice = _choose_output(options, several, display)
+    outputs, advice = outputs_from(options), None
+    has_output = bool(outputs.targets() or outputs.watched)
+    check_sources(sources, has_output)
+    if not has_output:
+        outputs, advice = _with_default_output(outputs, sources, options, display)
+    for warning in idle_options(options, outputs):
+        display.say(warning, "yellow")
     job = Job(
-        "-",
-        config,
-        outputs_from(options),
-        options.workers,
-        options.live,
-        options.duration,
-        start=options.start,
+        "-", config, outputs, options.workers, options.live, options.duration, start=options.start
     )
     check_count("jobs", options.jobs)
     # A bar would be torn by JSON Lines that scroll past on the same terminal.
-    wanted = not (job.outputs.jsonl == "-" and sys.stdout.isatty())
-    with previewing(job.outputs) as outputs, display.progress(wanted):
-        run = _run_batch if several else _run_one
-        status = run(sources, replace(job, outputs=outputs), options, display)
+    wanted = not (outputs.jsonl == "-" and sys.stdout.isatty())
+    with previewing(outputs) as shared, display.progress(wanted):
+        run = _run_batch if _is_several(sources, options) else _run_one
+        status = run(sources, replace(job, outputs=shared), options, display)
     if advice:
         display.say(advice)
     return status
@@ -79,20 +79,30 @@ def settings_as_toml(config: Config) -> str:
     return "\n".join(lines[1:]) + "\n"
 
 
-def _choose_output(options: Namespace, several: bool, display: Display) -> str | None:
-    """A window if one can open, or else JSON Lines. Returns anything to say after the run."""
-    if options.show is None and not several:
-        load_opencv()
-        if not (problem := window_problem()):
-            options.show = True
-            return None
-        if options.demo and sys.stdout.isatty():
-            return _DEMO_ADVICE.format(problem)
-        display.note(f"No window, so JSON Lines go to standard output: {problem}. {_IN_A_BROWSER}")
-    elif options.show is None and any(map(is_surely_live, _sources(options))):
-        display.note(f"JSON Lines go to standard output. {_IN_A_BROWSER}")
-    options.jsonl = "-"
-    return None
+def _with_default_output(
+    outputs: Outputs, sources: list[Target], options: Namespace, display: Display
+) -> tuple[Outputs, str | None]:
+    """A window if one can open, or else JSON Lines; and anything to say after the run."""
+    lines, is_live = replace(outputs, jsonl="-"), options.live or any(map(is_surely_live, sources))
+    if options.show is False:
+        return lines, None
+    if _is_several(sources, options):
+        if is_live:
+            display.note(f"JSON Lines go to standard output. {_IN_A_BROWSER}")
+        return lines, None
+    load_opencv()
+    if not (problem := window_problem()):
+        return replace(outputs, show=True), None
+    if sys.stdout.isatty() and options.demo:
+        return outputs, _DEMO_ADVICE.format(problem)
+    if sys.stdout.isatty() and not is_live:  # Said first, it would scroll out of sight.
+        return lines, None if options.quiet else _AFTER_LINES.format(problem)
+    display.note(f"No window, so JSON Lines go to standard output: {problem}. {_IN_A_BROWSER}")
+    return lines, None
+
+
+def _is_several(sources: list[Target], options: Namespace) -> bool:
+    return is_batch(sources) or bool(options.cluster)
 
 
 def _sources(options: Namespace) -> list[Target]:
@@ -128,14 +138,15 @@ def _run_one(sources: list[Target], model: Job, options: Namespace, display: Dis
     load_opencv()
     from streamsal.pipeline.playback import play, replay  # Here, as loading Numba takes a while.
 
-    job = replace(jobs[0], label=None)
-    stats = play(job, display.watch_stream)
-    display.summarise("demo" if options.demo else name_of(sources[0]), stats)
+    job, name = replace(jobs[0], label=None), "demo" if options.demo else name_of(sources[0])
+    watch = partial(display.watch_stream, name)
+    stats = play(job, watch)
+    display.summarise(name, stats)
     if options.stats:
         display.tabulate([stats])
     if _stays_up(job):
         display.note("The preview stays up, and plays this again for a viewer. Ctrl-C ends it.")
-        replay(job, display.watch_stream)
+        replay(job, watch)
     return 0
 
 

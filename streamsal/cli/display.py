@@ -69,10 +69,9 @@ class Display(logging.Handler):
         with bar:
             yield
 
-    def watch_stream(self, stream: "Stream") -> None:
+    def watch_stream(self, name: str, stream: "Stream") -> None:
         if bar := self._progress:
-            stats, facts = stream.stats, stream.facts
-            row = self._row(bar, None, facts.name, facts.duration)
+            stats, row = stream.stats, self._row(bar, None, name, stream.facts.duration)
             bar.update(row, completed=stats.source_seconds, speed=_speed(stats))
 
     def watch_batch(self, report: "Report") -> None:
@@ -88,16 +87,19 @@ class Display(logging.Handler):
                 bar.update(row, speed=_speed(stats) if stats else "")
 
     def summarise(self, name: str, stats: Stats) -> None:
-        if not self._quiet:
-            self.say(
-                f"{name}: {_counted(stats.frames, 'frame')} in {stats.seconds:.1f} s "
-                f"({_speed(stats)}), a subject in {stats.with_objects / max(stats.frames, 1):.0%}"
-            )
-            for output in stats.outputs:
-                self.say(f"  {output.summary()}")
-            if ages := sorted(stats.window_latency_ms):
-                median, p95 = (ages[int(share * len(ages))] for share in (0.5, 0.95))
-                self.say(f"Latency to the window: median {median:.1f} ms, p95 {p95:.1f} ms")
+        if self._quiet:
+            return
+        done = f"{name}: {_counted(stats.frames, 'frame')} in {stats.seconds:.1f} s"
+        if stats.frames == 1:
+            self.say(f"{done}, with {'a' if stats.with_objects else 'no'} subject")
+        else:
+            share = stats.with_objects / max(stats.frames, 1)
+            self.say(f"{done} ({_speed(stats)}), a subject in {share:.0%}")
+        for output in stats.outputs:
+            self.say(f"  {output.summary()}")
+        if ages := sorted(stats.window_latency_ms):
+            median, p95 = (ages[int(share * len(ages))] for share in (0.5, 0.95))
+            self.say(f"Latency to the window: median {median:.1f} ms, p95 {p95:.1f} ms")
 
     def summarise_batch(self, report: "Report", seconds: float) -> None:
         if report.failures:

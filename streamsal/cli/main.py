@@ -11,7 +11,7 @@ import time
 from collections.abc import Sequence
 from typing import NoReturn
 
-from streamsal.cli.options import parser
+from streamsal.cli.options import parse
 from streamsal.errors import StreamsalError, UsageError
 from streamsal.media.addresses import scrubbed, shown
 
@@ -41,7 +41,7 @@ def run() -> NoReturn:
 
 def main(arguments: Sequence[str]) -> int:
     try:
-        options = parser().parse_intermixed_args(arguments)
+        options = parse(arguments)
         from streamsal.cli.commands import execute  # After parsing, to keep --help quick.
         from streamsal.cli.display import Display
 

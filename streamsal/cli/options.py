@@ -3,19 +3,22 @@
 import argparse
 import re
 import tomllib
+from collections.abc import Sequence
 from dataclasses import fields
 from functools import partial
 from typing import Any, NoReturn
 
 from streamsal import __version__
-from streamsal.config import PRESETS, Config
+from streamsal.cli.advice import unknown_option
+from streamsal.config import PRESETS, Config, Roi
 from streamsal.errors import UsageError
 from streamsal.media.write.encoders import PRESETS as ENCODER_PRESETS
 from streamsal.outputs.request import HINT_FORMATS, KINDS, LAYOUTS, MAPS, VIEWS, Outputs
 
 _DESCRIPTION = """\
-Finds what matters in live or recorded video. Outputs combine freely in one pass. With none
-named, a window opens; with no display, JSON Lines go to standard output."""
+Finds what matters in live or recorded video. Outputs combine freely in one
+pass. With none named, a window opens; with no display, JSON Lines go to
+standard output."""
 _EXAMPLES = """\
 examples:
   streamsal --demo                            play the built-in sample
@@ -23,7 +26,7 @@ examples:
   streamsal clip.mp4 -o boxed.mp4             overlay video, audio kept
   streamsal rtsp://host/cam --jsonl -         boxes on standard output
   streamsal rtsp://host/cam --preview 8080    watch it in a browser
-  streamsal clip.mp4 --encode small.mp4       spend bits on the subject
+  streamsal clip.mp4 --encode small.mp4       spend bits where people look
   streamsal clip.mp4 --encode tall.mp4 --reframe 9:16
   streamsal photos/ --maps maps/ --jsonl 'boxes/{stem}.jsonl'
 
@@ -53,6 +56,14 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see --help)")
 
 
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    grammar = parser()
+    options, unknown = grammar.parse_known_intermixed_args(arguments)
+    if unknown:
+        raise unknown_option(unknown[0], re.findall(r"--[a-z-]+", grammar.format_help()))
+    return options
+
+
 def parser() -> argparse.ArgumentParser:
     made = _Parser(
         prog="streamsal",
@@ -73,10 +84,16 @@ def parser() -> argparse.ArgumentParser:
     add("--camera-fps", metavar="F", type=float, help="ask the camera for this frame rate")
     add("--list-cameras", action="store_true", help="list the cameras and exit")
     add("--live", action="store_true", help="play a file as a camera would deliver it")
-    add("--start", metavar="S", type=float, default=0.0, help="begin S seconds into a file")
-    add("--duration", metavar="S", type=float, help="stop after S seconds of source time")
+    add(
+        "--start",
+        metavar="S",
+        type=_seconds,
+        default=0.0,
+        help="begin this far in, such as 62 or 1:02",
+    )
+    add("--duration", metavar="S", type=_seconds, help="stop after S seconds of source time")
 
-    title = "outputs ({stem} is the source's name, and {path} its path in the folder given)"
+    title = "outputs ({stem} is the source's name, and {path} its path in a folder)"
     add = made.add_argument_group(title).add_argument
     add("--show", action=argparse.BooleanOptionalAction, help="open a window, or never")
     add("--preview", metavar="[HOST:]PORT", help="serve the live view as a web page")
@@ -88,18 +105,30 @@ def parser() -> argparse.ArgumentParser:
     add("--overwrite", action="store_true", help="replace existing outputs")
     add("--keep-location", action="store_true", help="copy the place of recording into outputs")
 
-    title = (
-        "what matters (a BOX is left,top,right,bottom, in pixels or percent; all are repeatable)"
-    )
+    title = "what matters (repeatable; a BOX is left,top,right,bottom in pixels or percent)"
     add = partial(made.add_argument_group(title).add_argument, action="append")
     add("--ignore", metavar="BOX", help="nothing here is a subject, a face or text")
     add("--protect", metavar="BOX", help="keep this at full quality, and whole in a reframe")
     add("--follow", metavar="X,Y[@S]", help="make the object here, at S seconds, the main subject")
 
     add = made.add_argument_group("encoding").add_argument
-    add("--roi-strength", metavar="QP", type=float, help="QP steps the background gives up")
-    add("--codec", help="libx264 (default), libx265 (default above 8 bits) or libvpx-vp9")
-    add("--crf", type=float, help="constant quality; lower is better (default: 23 for libx264)")
+    add(
+        "--roi-strength",
+        metavar="QP",
+        type=float,
+        help=f"what the background gives up (default: {Roi().strength}); 0 turns ROI off",
+    )
+    add(
+        "--codec",
+        metavar="NAME",
+        help="libx264 (default), libx265 (default above 8 bits) or libvpx-vp9",
+    )
+    add(
+        "--crf",
+        metavar="N",
+        type=float,
+        help="constant quality; lower is better (default: 23 for libx264)",
+    )
     add("--bitrate", metavar="RATE", type=_bitrate, help="instead of --crf, such as 800k or 4M")
     add("--maxrate", metavar="RATE", type=_bitrate, help="a ceiling on the bitrate")
     add("--gop", metavar="S", type=float, help="seconds between keyframes (live: 2)")
@@ -113,6 +142,8 @@ def parser() -> argparse.ArgumentParser:
     add("--encoder-option", metavar="KEY=VALUE", action="append", help="any other; repeatable")
     add("--hints-format", metavar="NAME", help=f"{', '.join(HINT_FORMATS)} (default: svt-av1)")
     add("--size", metavar="LIST", help="1280x720 or 720p; several need {height} in the path")
+
+    add = made.add_argument_group("reframing (--encode writes it; -o outlines it)").add_argument
     add("--reframe", metavar="W:H", help="reframe to a ratio, such as 9:16, or a size: 1080x1920")
     add("--layout", metavar="NAME", help=f"{', '.join(LAYOUTS)} (default: auto)")
     add("--crop-path", metavar="FILE", help="reframe as these JSON Lines say")
@@ -140,14 +171,7 @@ def config_from(options: argparse.Namespace) -> Config:
     config = Config.preset(options.preset)
     if options.config:
         config = config.with_file(options.config)
-    texts = [key for key, value, _ in config.settings() if isinstance(value, str)]
-    values = {}
-    for assignment in options.set:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise UsageError(f"--set takes KEY=VALUE, not {assignment!r}")
-        values[key] = text if key in texts or _is_place(key, text) else _toml_value(text)
-    given = vars(options)
+    given, values = vars(options), dict(_assigned(each, config) for each in options.set)
     values |= {key: given[name] for name, key in _SHORTHANDS.items() if given[name] is not None}
     config = config.with_values(values)
     focus = {name: [*known, *(given[name] or ())] for name, known in vars(config.focus).items()}
@@ -162,8 +186,14 @@ def outputs_from(options: argparse.Namespace) -> Outputs:
     return Outputs(**{name: value for name, value in given.items() if value is not None})
 
 
-def _is_place(key: str, text: str) -> bool:
-    return key.startswith("focus.") and not text.startswith(("[", '"'))
+def _assigned(assignment: str, config: Config) -> tuple[str, Any]:
+    """The key and the value of one `--set`."""
+    key, equals, text = (part.strip() for part in assignment.partition("="))
+    if not equals:
+        raise UsageError(f"--set takes KEY=VALUE, not {assignment!r}")
+    is_text = any(key == each and isinstance(value, str) for each, value, _ in config.settings())
+    is_place = key.startswith("focus.") and not text.startswith(("[", '"'))
+    return key, text if is_text or is_place else _toml_value(text)
 
 
 def _toml_value(text: str) -> Any:
@@ -179,6 +209,18 @@ def _size(text: str) -> tuple[int, int]:
     if sides := re.fullmatch(r"([1-9]\d*)[xX×]([1-9]\d*)", text):
         return int(sides[1]), int(sides[2])
     raise argparse.ArgumentTypeError(f"expected a size such as 1280x720, not {text!r}")
+
+
+def _seconds(text: str) -> float:
+    """As a number, or as a player shows it."""
+    if clock := re.fullmatch(r"(?:(\d+):)?(\d+):([0-5]\d(?:\.\d+)?)", text):
+        return 3600 * float(clock[1] or 0) + 60 * float(clock[2]) + float(clock[3])
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"expected seconds, such as 62 or 1:02, not {text!r}"
+        ) from None
 
 
 def _bitrate(text: str) -> int:

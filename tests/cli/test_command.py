@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -7,9 +8,10 @@ import cv2
 import numpy as np
 import pytest
 from footage import read_images, read_lines, read_times
-from programs import eventually, has_lines, printed, run, running, with_camera
+from programs import COMMAND, eventually, has_lines, printed, run, running, with_camera
 
 from streamsal.cli.main import main
+from streamsal.cli.options import parse
 
 
 def test_help_loads_nothing_heavy():
@@ -41,6 +43,10 @@ def test_data_and_messages_go_their_own_ways(clip):
     [
         ("", 2, "name a source"),
         ("--demo --nonsense", 2, "--nonsense"),
+        ("--demo --encod a.mp4", 2, "did you mean --encode?"),
+        ("-i clip.mp4", 2, "a source needs no option"),
+        ("--demo --start 1:75", 2, "62 or 1:02"),
+        ("0", 1, "use --camera 0"),
         ("--demo --view boxx", 2, "unknown view"),
         ("--demo --set roi.strenght=3", 2, "roi.strength"),
         ("--demo --workers 0", 2, "workers"),
@@ -59,6 +65,60 @@ def test_mistakes_get_one_line(arguments, status, message, capsys):
     assert main([*arguments.split(), "--quiet"]) == status
     errors = capsys.readouterr().err
     assert message in errors and errors.count("\n") == 1
+
+
+def test_options_that_do_nothing_are_pointed_out(clip):
+    idle = ["--layout", "fit", "--view", "heat", "--crf", 20]
+    done = run(clip, "--jsonl", "-", "--duration", 0.1, "--quiet", *idle)
+    assert done.returncode == 0 and len(printed(done)) == 3
+    assert [line.split()[0] for line in done.stderr.splitlines()] == ["--view", "--layout", "--crf"]
+    used = run(
+        clip,
+        "--reframe",
+        "1:1",
+        "-o",
+        "a.mp4",
+        "--encode",
+        "b.mp4",
+        "--duration",
+        0.1,
+        "--quiet",
+        *idle,
+    )
+    assert (used.returncode, used.stderr) == (0, "")
+
+
+def test_times_may_be_given_as_a_player_shows_them(clip):
+    lines = printed(run(clip, "--jsonl", "-", "--start", "0:00.4", "--duration", "0:00:00.2"))
+    assert [line["frame"] for line in lines] == [10, 11, 12, 13, 14]
+    assert parse(["--start", "1:02:03.5"]).start == 3723.5
+
+
+def on_a_terminal(*arguments):
+    """The exit status and the messages, with no display and a terminal for input and output."""
+    ours, theirs = os.openpty()
+    bare = {key: value for key, value in os.environ.items() if "DISPLAY" not in key}
+    with open(ours), open(theirs) as terminal:
+        streams = {"stdin": terminal, "stdout": terminal, "stderr": subprocess.PIPE}
+        command = [*COMMAND, *map(str, arguments)]
+        done = subprocess.run(command, **streams, env=bare, text=True, timeout=120)
+    return done.returncode, done.stderr
+
+
+def test_a_terminal_is_not_read_as_a_video():
+    status, said = on_a_terminal("-", "--jsonl", "-")
+    assert status == 2 and "nothing is piped" in said
+
+
+def test_an_output_named_as_ffmpeg_takes_it_is_explained(clip):
+    status, said = on_a_terminal(clip, "out.mp4")
+    assert status == 1 and "put -o or --encode before it" in said
+
+
+def test_with_no_display_the_last_words_say_how_to_see_something(clip):
+    for source in "--demo", clip:
+        status, said = on_a_terminal(source, "--duration", 0.1)
+        assert status == 0 and "--preview 8080" in said.partition("frames in")[2]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
