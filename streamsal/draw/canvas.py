@@ -7,18 +7,14 @@ import av
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import (
-    BgrImage,
-    Floats,
-    GreyImage,
-    Plane,
-)
+from streamsal.core.arrays import BgrImage, Floats, GreyImage, Plane
 from streamsal.core.geometry import Box, size_of
 from streamsal.media.colour import BT709, BT2020, FULL, HLG, PQ, Colour
 from streamsal.media.frame import planes_of
 
 Bgr: TypeAlias = tuple[int, int, int]
 _LUMA_SHARES = {BT709: (0.0722, 0.2126), BT2020: (0.0593, 0.2627)}  # of blue and red
+_BT601_SHARES = (0.114, 0.299)
 _REFERENCE_WHITE = {PQ: 0.58, HLG: 0.75}  # Full signal would glare on an HDR screen.
 
 
@@ -49,9 +45,8 @@ class Canvas:
         """Lays a small BGR image over the whole canvas."""
         layers = [layer]
         if self._from_bgr is not None:
-            layers = list(
-                cv2.split(cv2.transform(layer.astype(self._planes[0].dtype), self._from_bgr))
-            )
+            yuv = cv2.transform(layer.astype(self._planes[0].dtype), self._from_bgr)
+            layers = list(cv2.split(yuv))
         for plane, small in zip(self._planes, layers, strict=True):
             large = cv2.resize(small, size_of(plane), interpolation=interpolation)
             cv2.addWeighted(plane, 1 - opacity, large, opacity, 0, dst=plane)
@@ -70,7 +65,7 @@ class Canvas:
 @cache
 def _yuv_matrix(colour: Colour) -> Floats:
     """(3, 4): from 8-bit BGR and a constant 1 to the frame's own Y, U and V."""
-    blue, red = _LUMA_SHARES.get(colour.matrix, (0.114, 0.299))
+    blue, red = _LUMA_SHARES.get(colour.matrix, _BT601_SHARES)
     luma = np.array([blue, 1 - blue - red, red])
     rows = np.array([luma, ([1, 0, 0] - luma) / (2 - 2 * blue), ([0, 0, 1] - luma) / (2 - 2 * red)])
     spans, black = ([255, 254, 254], 0) if colour.range == FULL else ([219, 224, 224], 16)

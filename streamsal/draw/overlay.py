@@ -8,11 +8,7 @@ import cv2
 import numpy as np
 
 from streamsal.config import Roi
-from streamsal.core.arrays import (
-    BgrImage,
-    GreyImage,
-    Raster,
-)
+from streamsal.core.arrays import BgrImage, GreyImage, Map, Raster
 from streamsal.core.geometry import Box, Size, size_of, to_fractions, to_pixels
 from streamsal.core.projection import project
 from streamsal.draw.canvas import Bgr, Canvas
@@ -35,6 +31,7 @@ _IGNORED: Bgr = (70, 70, 235)
 _PROTECTED: Bgr = (235, 235, 90)
 _REGION_COLOURS = np.random.default_rng(0).integers(30, 256, (256, 3), np.uint8)
 _LAYER_SIDE = 256
+_LEGIBLE = 480  # pixels along the longer side
 
 
 class Overlay:
@@ -47,48 +44,67 @@ class Overlay:
         self._line, self._text = max(2 * round(side / 800), 2), max(round(side / 42), 11)
 
     def draw(self, views: Collection[str], roi: Roi) -> None:
-        result, canvas = self._result, self._canvas
-        if "regions" in views:
-            tints = _REGION_COLOURS[result.maps.regions() % len(_REGION_COLOURS)]
-            canvas.mix(self._layer(tints, cv2.INTER_NEAREST), 0.5, cv2.INTER_NEAREST)
-        if "heat" in views:
-            levels = self._layer(cv2.convertScaleAbs(result.maps.saliency, alpha=255))
-            canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), 0.55)
-        if "gaze" in views:
-            levels = self._layer(cv2.convertScaleAbs(cv2.sqrt(result.maps.gaze()), alpha=255))
-            canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), 0.55)
-        if "roi" in views:
-            offsets = view_qp_map(result, roi, self._view, canvas.size)
-            levels = cv2.convertScaleAbs(
-                roi.strength - offsets, alpha=255 / max(roi.strength * (1 - BEST), 1)
-            )
-            canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS), 0.45, cv2.INTER_NEAREST)
-        if "mask" in views and result.objects:
+        result = self._result
+        self._tints(views, roi)
+        if "mask" in views:
             self._masks()
         for panel in result.panels:
             self._outline(self._placed(panel.from_), _WHITE, self._line)
-        for zones, colour in (result.ignored, _IGNORED), (result.protected, _PROTECTED):
-            for zone in zones if "box" in views else ():
-                self._corners(self._placed(zone), colour)
-        for line in result.text if "text" in views else ():
-            self._outline(self._placed(line.box), _TEXT, self._line)
-        for face in result.faces if "faces" in views else ():
-            self._corners(self._placed(face.box), _colour(face.object) if face.object else _WHITE)
+        if "text" in views:
+            for line in result.text:
+                self._outline(self._placed(line.box), _TEXT, self._line)
+        if "faces" in views:
+            for face in result.faces:
+                self._corners(
+                    self._placed(face.box), _colour(face.object) if face.object else _WHITE
+                )
         if "box" in views:
-            for found in reversed(result.objects):
-                box, colour = self._placed(found.box), _colour(found.id)
-                self._outline(box, colour, self._line * (2 if found is result.objects[0] else 1))
-                self.label(f"#{found.id}  {found.score:.0%}", box[0], box[1], colour, _INK)
+            self._zones()
+            self._boxes()
 
     def caption(self, text: str) -> None:
-        self.label(text, 0, self._canvas.size[1], _INK, _WHITE)
+        self._label(text, 0, self._canvas.size[1], _INK, _WHITE)
 
-    def label(self, text: str, left: int, bottom: int, ground: Bgr, ink: Bgr) -> None:
+    def _label(self, text: str, left: int, bottom: int, ground: Bgr, ink: Bgr) -> None:
         letters = _letters(text, self._text)
         width, height = size_of(letters)
         left, top = max(min(left, self._canvas.size[0] - width), 0), max(bottom - height, 0)
         self._canvas.fill((left, top, left + width, top + height), ground)
         self._canvas.stencil(left, top, letters, ink)
+
+    def _tints(self, views: Collection[str], roi: Roi) -> None:
+        """The views that cover the whole picture."""
+        maps, canvas = self._result.maps, self._canvas
+        if "regions" in views:
+            tints = _REGION_COLOURS[maps.regions() % len(_REGION_COLOURS)]
+            canvas.mix(self._layer(tints, cv2.INTER_NEAREST), 0.5, cv2.INTER_NEAREST)
+        if "heat" in views:
+            self._heat(maps.saliency)
+        if "gaze" in views:
+            self._heat(cv2.sqrt(maps.gaze()))
+        if "roi" in views:
+            gains = roi.strength - view_qp_map(self._result, roi, self._view, canvas.size)
+            levels = cv2.convertScaleAbs(gains, alpha=255 / max(roi.strength * (1 - BEST), 1))
+            canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS), 0.45, cv2.INTER_NEAREST)
+
+    def _heat(self, values: Map) -> None:
+        levels = self._layer(cv2.convertScaleAbs(values, alpha=255))
+        self._canvas.mix(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), 0.55)
+
+    def _zones(self) -> None:
+        for zones, colour in (self._result.ignored, _IGNORED), (self._result.protected, _PROTECTED):
+            for zone in zones:
+                self._corners(self._placed(zone), colour)
+
+    def _boxes(self) -> None:
+        """The main subject lies on top of the others, and every label on top of every box."""
+        objects = self._result.objects[::-1]
+        for found in objects:
+            line = self._line * (2 if found is objects[-1] else 1)
+            self._outline(self._placed(found.box), _colour(found.id), line)
+        for found in objects:
+            left, top, _, _ = self._placed(found.box)
+            self._label(f"#{found.id}  {found.score:.0%}", left, top, _colour(found.id), _INK)
 
     def _layer(self, values: Raster, interpolation: int = cv2.INTER_LINEAR) -> Raster:
         active = self._result.maps.active
@@ -136,7 +152,7 @@ def drawn_to_fit(
 ) -> BgrImage:
     """For a screen: with square pixels, within `room`, and enlarged if too small to label."""
     width, height = result.width * float(frame.pixel_aspect), result.height
-    scale = min(room[0] / width, room[1] / height, max(1, 480 / max(width, height)))
+    scale = min(room[0] / width, room[1] / height, max(1, _LEGIBLE / max(width, height)))
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     return drawn(frame.image(None if size == frame.size else size), result, views, roi)
 

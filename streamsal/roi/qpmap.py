@@ -47,9 +47,8 @@ def panels_qp_map(result: Result, settings: Roi, panels: Sequence[Panel], size: 
     columns, rows = (-(-side // BLOCK) for side in size)
     per_cell = -(-max(rows, columns) // _MAX_CELLS)
     cells = -(-columns // per_cell), -(-rows // per_cell)
-    output = np.array(
-        [0, 0, *np.divide(size, cells) / (per_cell * BLOCK)]
-    )  # less the last cells' overhang
+    # The last cells may overhang the picture.
+    output = np.array([0, 0, *np.divide(size, cells) / (per_cell * BLOCK)])
     graded = grades(result, settings)
     background = float(graded.max())
     samples = np.full((cells[1] * _SAMPLES, cells[0] * _SAMPLES), background, np.float32)
