@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from streamsal.api import detect as detect
     from streamsal.api import process as process
     from streamsal.api import stream as stream
+    from streamsal.batches.report import Report as Report
     from streamsal.batches.run import batch as batch
     from streamsal.config import Config as Config
     from streamsal.errors import DamagedSourceError as DamagedSourceError
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from streamsal.errors import UsageError as UsageError
     from streamsal.media.read.request import Camera as Camera
     from streamsal.outputs.request import Outputs as Outputs
+    from streamsal.pipeline.stats import Stats as Stats
+    from streamsal.pipeline.stream import Stream as Stream
     from streamsal.preview.server import Preview as Preview
     from streamsal.results import Face as Face
     from streamsal.results import Panel as Panel
@@ -43,6 +46,9 @@ _HOMES = {
     "preview.server": ["Preview"],
     "api": ["detect", "process", "stream"],
     "batches.run": ["batch"],
+    "batches.report": ["Report"],
+    "pipeline.stats": ["Stats"],
+    "pipeline.stream": ["Stream"],
     "results": ["Face", "Panel", "Result", "SalientObject", "Text"],
     "roi.qpmap": ["qp_map"],
     "roi.sidedata": ["attach_roi"],
@@ -59,6 +65,10 @@ def _load(name: str) -> Any:
             globals()[name] = getattr(import_module(f"streamsal.{module}"), name)
             return globals()[name]
     raise AttributeError(f"module 'streamsal' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 if not TYPE_CHECKING:  # Type checkers would accept any misspelt name.

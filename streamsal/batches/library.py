@@ -63,10 +63,10 @@ def plan_jobs(sources: Sequence[Target], model: Job, skip_existing: bool) -> Lib
 
 def _announce(passed_over: dict[str, str]) -> None:
     for reason in dict.fromkeys(passed_over.values()):
-        names, level = [name for name, why in passed_over.items() if why == reason], logging.WARNING
-        if reason in ROUTINE:
-            more = len(names) - _MOST_NAMED
-            names, level = names[:_MOST_NAMED] + [f"and {more} more"] * (more > 0), logging.INFO
+        names = [name for name, why in passed_over.items() if why == reason]
+        if reason in ROUTINE and len(names) > _MOST_NAMED:
+            names[_MOST_NAMED:] = [f"and {len(names) - _MOST_NAMED} more"]
+        level = logging.INFO if reason in ROUTINE else logging.WARNING
         logging.getLogger(__name__).log(level, "Passed over (%s): %s", reason, ", ".join(names))
 
 

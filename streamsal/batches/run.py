@@ -22,7 +22,7 @@ from streamsal.batches.worker import is_live
 from streamsal.config import Config
 from streamsal.core.host import cores
 from streamsal.errors import UsageError
-from streamsal.media.read.request import Camera, SourceLike, as_target, is_photo
+from streamsal.media.read.request import Camera, SourceLike, Target, as_target, is_photo
 from streamsal.outputs.request import Outputs
 from streamsal.pipeline.job import Job, check_count
 from streamsal.preview import previewing
@@ -56,14 +56,7 @@ def batch(
     targets = [as_target(source) for source in sources]
     model = Job("-", config or Config(), outputs or Outputs(), workers, live, duration, start=start)
     check_count("jobs", jobs)
-    if model.outputs.show:
-        raise UsageError("a window shows one source; for several, use --preview or name an output")
-    if "-" in (model.outputs.encode, model.outputs.overlay):
-        raise UsageError("the videos of a batch cannot share standard output")
-    if "-" in targets:
-        raise UsageError("standard input cannot be part of a batch")
-    if cluster and model.outputs.preview is not None:
-        raise UsageError("a preview shows the sources on this machine, not those on a cluster")
+    _check(targets, model.outputs, cluster)
     with previewing(model.outputs) as shared, closing(Threads()) as threads:
         library = plan_jobs(targets, replace(model, outputs=shared), skip_existing)
         planned = library.jobs
@@ -83,6 +76,17 @@ def batch(
     return report
 
 
+def _check(targets: Sequence[Target], outputs: Outputs, cluster: str | None) -> None:
+    if outputs.show:
+        raise UsageError("a window shows one source; for several, use --preview or name an output")
+    if "-" in (outputs.encode, outputs.overlay):
+        raise UsageError("the videos of a batch cannot share standard output")
+    if "-" in targets:
+        raise UsageError("standard input cannot be part of a batch")
+    if cluster and outputs.preview is not None:
+        raise UsageError("a preview shows the sources on this machine, not those on a cluster")
+
+
 def _default_jobs(planned: Sequence[Job]) -> int:
     # Encoders keep their own threads, as their output depends on the count.
     encodes = any(job.outputs.encodes and not is_photo(job.source) for job in planned)
@@ -91,12 +95,9 @@ def _default_jobs(planned: Sequence[Job]) -> int:
 
 def _portable(job: Job) -> Job:
     """With absolute paths, as a cluster's workers have working folders of their own."""
+    source = job.source.absolute() if isinstance(job.source, Path) else job.source
     model = job.config.prior.model
+    config = job.config.with_values({"prior.model": model and os.path.abspath(model)})
     return replace(
-        job,
-        source=job.source.absolute() if isinstance(job.source, Path) else job.source,
-        config=job.config.with_values({"prior.model": os.path.abspath(model)})
-        if model
-        else job.config,
-        outputs=job.outputs.with_paths(os.path.abspath),
+        job, source=source, config=config, outputs=job.outputs.with_paths(os.path.abspath)
     )
