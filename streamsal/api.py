@@ -8,7 +8,7 @@ from dataclasses import replace
 from streamsal.analysis.detector import Detector
 from streamsal.config import Config
 from streamsal.core.arrays import Raster
-from streamsal.errors import UsageError
+from streamsal.errors import UsageError, or_default
 from streamsal.media.read.opening import open_source
 from streamsal.media.read.request import SourceLike, as_target
 from streamsal.outputs.paths import prepare
@@ -22,7 +22,7 @@ from streamsal.results import Result
 
 def detect(image: Raster | str | os.PathLike[str], config: Config | None = None) -> Result:
     """The subjects of one image: a BGR array, or the path of a photo."""
-    detector = Detector(config, photo=True)
+    detector = Detector(or_default(config, Config), photo=True)
     if not isinstance(image, str | os.PathLike):
         return detector.update(image)
     with closing(open_source(as_target(image), threading.Event()).frames()) as frames:
@@ -39,8 +39,12 @@ def stream(
     duration: float | None = None,
     start: float = 0.0,
 ) -> Stream:
-    """Results for a file, an address or a camera, as they come, writing `outputs` on the way."""
-    if outputs and outputs.show:
+    """Results for a file, an address or a camera, as they come, writing `outputs` on the way.
+
+    `workers` is the number of threads, and `live` plays a file as a camera would deliver it. The
+    run begins `start` seconds into a file, and ends after `duration` seconds of source time.
+    """
+    if or_default(outputs, Outputs).show:
         raise UsageError("the window needs the caller's thread; use process() to show one")
     return open_stream(_job(source, config, outputs, workers, live, duration, start))
 
@@ -69,7 +73,7 @@ def _job(
     start: float,
 ) -> Job:
     target = as_target(source)
-    outputs = (outputs or Outputs()).for_source(target)
-    job = Job(target, config or Config(), outputs, workers, live, duration, start=start)
+    outputs = or_default(outputs, Outputs).for_source(target)
+    job = Job(target, or_default(config, Config), outputs, workers, live, duration, start=start)
     [permit] = prepare([(job.source, job.outputs)], job.config)
     return replace(job, permit=permit)

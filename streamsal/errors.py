@@ -1,5 +1,9 @@
 """What can go wrong. Each message names the cause and is fit to show to a user."""
 
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
 
 class StreamsalError(Exception):
     """The base of every error that streamsal raises on purpose."""
@@ -19,6 +23,14 @@ class DamagedSourceError(SourceError):
 
 class OutputError(StreamsalError):
     """An output cannot be written."""
+
+
+def or_default(value: Value | None, kind: type[Value]) -> Value:
+    """An optional `config` or `outputs`. They stand side by side, and are easily swapped."""
+    if value is not None and not isinstance(value, kind):
+        name = kind.__name__
+        raise UsageError(f"{name.lower()} must be a streamsal.{name}, not {type(value).__name__}")
+    return kind() if value is None else value
 
 
 def cause(error: BaseException) -> str:

@@ -21,7 +21,7 @@ from streamsal.batches.threads import Threads
 from streamsal.batches.worker import is_live
 from streamsal.config import Config
 from streamsal.core.host import cores
-from streamsal.errors import UsageError
+from streamsal.errors import UsageError, or_default
 from streamsal.media.read.request import Camera, SourceLike, Target, as_target, is_photo
 from streamsal.outputs.request import Outputs
 from streamsal.pipeline.job import Job, check_count
@@ -54,10 +54,11 @@ def batch(
     if isinstance(sources, str | os.PathLike | int | Camera):
         sources = [sources]
     targets = [as_target(source) for source in sources]
-    model = Job("-", config or Config(), outputs or Outputs(), workers, live, duration, start=start)
+    config, outputs = or_default(config, Config), or_default(outputs, Outputs)
+    model = Job("-", config, outputs, workers, live, duration, start=start)
     check_count("jobs", jobs)
-    _check(targets, model.outputs, cluster)
-    with previewing(model.outputs) as shared, closing(Threads()) as threads:
+    _check(targets, outputs, cluster)
+    with previewing(outputs) as shared, closing(Threads()) as threads:
         library = plan_jobs(targets, replace(model, outputs=shared), skip_existing)
         planned = library.jobs
         report = Report(len(planned), library.skipped, passed_over=library.passed_over)
