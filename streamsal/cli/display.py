@@ -36,6 +36,7 @@ class Display(logging.Handler):
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self._progress: Progress | None = None
         self._rows: dict[str | None, TaskID] = {}
+        self._live: dict[str, Stats] = {}  # of the live sources that are running
 
     def emit(self, record: logging.LogRecord) -> None:
         self.say(record.getMessage(), "yellow" if record.levelno > logging.INFO else "dim")
@@ -70,11 +71,14 @@ class Display(logging.Handler):
             yield
 
     def watch_stream(self, name: str, stream: "Stream") -> None:
+        if stream.facts.live and not self._live:
+            self._live[name] = stream.stats
         if bar := self._progress:
             stats, row = stream.stats, self._row(bar, None, name, stream.facts.duration)
             bar.update(row, completed=stats.source_seconds, speed=_speed(stats))
 
     def watch_batch(self, report: "Report") -> None:
+        self._live = {name: stats for name, stats in report.running.items() if stats.live}
         if bar := self._progress:
             done, failed = len(report.outcomes), len(report.failures)
             counts = f"{done} of {report.total}" + (f", {failed} failed" if failed else "")
@@ -87,6 +91,7 @@ class Display(logging.Handler):
                 bar.update(row, speed=_speed(stats) if stats else "")
 
     def summarise(self, name: str, stats: Stats) -> None:
+        self._live.pop(name, None)
         if self._quiet:
             return
         done = f"{name}: {_counted(stats.frames, 'frame')} in {stats.seconds:.1f} s"
@@ -100,6 +105,11 @@ class Display(logging.Handler):
         if ages := sorted(stats.window_latency_ms):
             median, p95 = (ages[int(share * len(ages))] for share in (0.5, 0.95))
             self.say(f"Latency to the window: median {median:.1f} ms, p95 {p95:.1f} ms")
+
+    def summarise_live(self) -> None:
+        """For a signal, which is how most live runs end."""
+        for name, stats in list(self._live.items()):
+            self.summarise(name, stats)
 
     def summarise_batch(self, report: "Report", seconds: float) -> None:
         if report.failures:

@@ -48,7 +48,11 @@ def main(arguments: Sequence[str]) -> int:
         display, log = Display(options.quiet), logging.getLogger("streamsal")
         log.setLevel(logging.INFO)
         log.addHandler(display)
-        status = execute(options, display)
+        try:
+            status = execute(options, display)
+        except Signalled:
+            display.summarise_live()
+            raise
         sys.stdout.flush()
         return status
     except StreamsalError as error:

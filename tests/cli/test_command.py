@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from footage import read_images, read_lines, read_times
+from footage import demo_images, read_images, read_lines, read_times, write_video
 from programs import COMMAND, eventually, has_lines, printed, run, running, with_camera
 
 from streamsal.cli.main import main
@@ -130,6 +130,16 @@ def test_a_signal_leaves_playable_video_and_whole_lines(number):
         assert "kept as" in process.stderr.read()
     assert len(read_images("out.partial.mp4")) == len(read_lines("out.partial.jsonl"))
     assert not Path("out.mp4").exists()
+
+
+@pytest.mark.parametrize("more", [[], ["--demo"]])
+def test_a_live_run_that_is_interrupted_is_still_summed_up(more):
+    write_video("long.mp4", demo_images())
+    with running("long.mp4", *more, "--live", "--jsonl", "{stem}.jsonl") as process:
+        eventually(has_lines("long.jsonl", 10))
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
+        assert f"long.mp4: {len(read_lines('long.jsonl'))} frames in" in process.stderr.read()
 
 
 @pytest.mark.parametrize("name", ["out.mp4", "out.mkv"])
