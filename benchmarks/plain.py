@@ -25,8 +25,10 @@ def drain(items):
 @contextmanager
 def encoder(size=(1920, 1080), name="plain.mp4", sound=None, segment=None):
     """With our default settings. Gives a function that takes a frame, or a packet of `sound`."""
-    layout, options = ("segment", {"segment_time": str(segment)}) if segment else (None, {})
-    settings = {"crf": "23", "preset": "veryfast"} | ({"g": str(30 * segment)} if segment else {})
+    layout, options, settings = None, {}, {"crf": "23", "preset": "veryfast"}
+    if segment:
+        layout, options = "segment", {"segment_time": str(segment), "segment_time_delta": "0.1"}
+        settings |= {"g": str(30 * segment), "sc_threshold": "0"}
     with av.open(name, "w", layout, container_options=options) as output:
         video = output.add_stream("libx264", 30, settings)
         context = video.codec_context

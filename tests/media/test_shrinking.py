@@ -7,6 +7,7 @@ import pytest
 
 from streamsal.media.frame import Frame, planes_of
 from streamsal.media.shrinking import shrink_plane
+from streamsal.media.write.planes import Composition, render
 
 
 @pytest.mark.parametrize(("kind", "levels"), [(np.uint8, 256), (np.uint16, 1024)])
@@ -37,3 +38,14 @@ def test_any_size_can_be_asked_of_an_odd_frame(size):
     pixels = av.VideoFrame.from_ndarray(colour, "bgr24").reformat(format="yuv420p")
     image = Frame(pixels, 0, 0.0, Fraction(0), Fraction(1)).image(size)
     assert cv2.absdiff(image, cv2.resize(colour, size)).max() <= 4
+
+
+@pytest.mark.parametrize("size", [(320, 180), (160, 90)])
+def test_a_far_smaller_output_is_close_to_ffmpegs_bicubic(size):
+    image = cv2.GaussianBlur(np.random.default_rng(0).random((540, 960, 3)), (0, 0), 1)
+    levels = cv2.convertScaleAbs(image - image.min(), alpha=255 / np.ptp(image))
+    pixels = av.VideoFrame.from_ndarray(levels, "bgr24").reformat(format="yuv420p")
+    frame = Frame(pixels, 0, 0.0, Fraction(0), Fraction(1))
+    made = render(frame, Composition(size, [((0, 0, 960, 540), (0, 0, *size))]), frame.colour)
+    expected = pixels.reformat(*size, interpolation="BICUBIC")
+    assert cv2.PSNR(planes_of(made)[0], planes_of(expected)[0]) > 40

@@ -2,14 +2,17 @@ import gc
 import threading
 import time
 import weakref
+from contextlib import closing
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from footage import DEMO, click_time, demo_images, read_images, read_lines, write_video
 
 import streamsal
 from streamsal import Outputs
+from streamsal.media.read.media import Media
 from streamsal.outputs.sinks.jsonl import JsonLines
 
 
@@ -98,3 +101,25 @@ def test_frames_are_freed_without_the_cyclic_collector(clip):
         assert sum(result() is not None for result in earlier) <= 2
     finally:
         gc.enable()
+
+
+def test_tracks_leave_no_container_to_the_cyclic_collector(clip):
+    def containers():
+        return sum(type(each) is av.container.OutputContainer for each in gc.get_objects())
+
+    gc.collect()
+    before = containers()
+    gc.disable()
+    try:
+        with closing(Media(Path(clip), with_tracks=True, with_loudness=True).frames()) as frames:
+            assert any(frame.loudness for frame in frames) and containers() > before
+        del frames
+        assert containers() == before
+    finally:
+        gc.enable()
+
+
+def test_lines_are_the_same_whether_or_not_the_pixels_are_kept():
+    streamsal.process(DEMO, outputs=Outputs(jsonl="o.jsonl", reframe="9:16"), duration=2)
+    kept = streamsal.stream(DEMO, outputs=Outputs(reframe="9:16"), duration=2)
+    assert [result.to_dict() for result in kept if result.image.any()] == read_lines("o.jsonl")
