@@ -6,7 +6,7 @@ are CPU time, which adds up, and medians of three interleaved runs.
 """
 
 import time
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import cv2
 import numpy as np
@@ -57,6 +57,12 @@ def timed(action):
     return time.process_time() - cpu, time.perf_counter() - wall
 
 
+@cache
+def begin_table():
+    costs = "Ours, CPU ms a frame", "Bare", "Analysis"
+    heading("Feature", *costs, "÷ (bare + analysis)", "Less analysis, ÷ bare", "Wall time ÷ bare")
+
+
 def compare(name, count, ours, bare, analysed=tuple, unanalysed=tuple):
     """The analysis costs what `analysed` takes beyond `unanalysed`."""
     runs = [[timed(action) for action in (ours, bare, analysed, unanalysed)] for _ in range(RUNS)]
@@ -64,6 +70,7 @@ def compare(name, count, ours, bare, analysed=tuple, unanalysed=tuple):
     analysis = analysed - unanalysed
     costs = (f"{1000 * np.median(cpu) / count:.2f}" for cpu in (ours, bare, analysis))
     ratios = ours / (bare + analysis), (ours - analysis) / bare, our_wall / bare_wall
+    begin_table()
     row(name, *costs, *(f"{np.median(ratio):.2f}" for ratio in ratios))
 
 
@@ -157,6 +164,4 @@ def gaze(given):
 
 if __name__ == "__main__":
     warm_up(Config())
-    costs = "Ours, CPU ms a frame", "Bare", "Analysis"
-    heading("Feature", *costs, "÷ (bare + analysis)", "Less analysis, ÷ bare", "Wall time ÷ bare")
     run_parts(__doc__, ladder, layouts, segments, preview, heic, gaze)
