@@ -18,6 +18,11 @@ def labs(draw, smallest=2):
     return to_lab(patches + random.integers(0, 12, patches.shape, np.uint8))
 
 
+def pixels_of(lab):
+    """(h, w, 3), which naive references index more simply."""
+    return lab.transpose(1, 2, 0)
+
+
 def graph_of(lab):
     return RegionGraph(segment(lab, 20, 2))
 

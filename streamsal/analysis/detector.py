@@ -100,7 +100,6 @@ class Detector:
             return self._repeat(prepared)
         self._method.extract(frame, shot)
         shot.tracker.update(detections_in(frame, shot), prepared.time, shot.looked)
-        shot.gaze.update(frame, shot.saliency, shot.motion, shot.step, shot.elapsed)
         self._last = report(prepared, shot)
         return self._last
 
@@ -128,4 +127,4 @@ def warm_up(config: Config) -> None:
     for _ in range(2):  # These two run only on faces.
         lips.watch(image, box, 0 * box, 1, 1)
     faces, cells = np.array([[0.0, 0, 2, 2], [2, 0, 4, 2]]), np.ones((4, 4), np.int32)
-    divide(cells > 0, faces, cells, np.zeros((4, 4, 3), np.float32))
+    divide(cells > 0, faces, cells, np.zeros((3, 4, 4), np.float32))

@@ -12,7 +12,6 @@ import cv2
 import numpy as np
 
 from streamsal.analysis.flow.warp import carry
-from streamsal.analysis.measure import MeasuredFrame
 from streamsal.analysis.tracking.marks import Mark
 from streamsal.core.arrays import FractionalBox, Map, Positions
 from streamsal.core.geometry import Box, inside, size_of
@@ -27,40 +26,54 @@ _FLOOR = -30.0  # log of the peak
 
 
 class Gaze:
+    """Its maps lie as in the anchor, and are brought to a later frame only if that is asked for."""
+
     def __init__(self, shape: tuple[int, ...]) -> None:
         self._latest: Map = np.zeros(shape, np.float32)  # log-density on the last keyframe
         self._density = self._motion = self._latest  # running means
+        self._anchored_at = -np.inf
 
-    def update(
-        self, frame: MeasuredFrame, saliency: Map, motion: Map, step: Positions, elapsed: float
-    ) -> None:
-        if frame.keyframe:
-            view = frame.keyframe.view
-            found = view.gaze if view and view.gaze is not None else _from_saliency(saliency)
-            total = np.log(np.exp(found - found.max()).sum()) + found.max()
-            self._latest = cv2.resize(
-                found - total, size_of(saliency), interpolation=cv2.INTER_CUBIC
-            )
-        else:
-            self._latest = carry(self._latest, step)
-        gain = 1 if frame.prepared.new_shot else blend(elapsed, _DENSITY_TIME)
-        self._density = cv2.addWeighted(carry(self._density, step), 1 - gain, self._latest, gain, 0)
+    def see(self, motion: Map, elapsed: float) -> None:
         gain = blend(elapsed, _MOTION_TIME)
         self._motion = cv2.addWeighted(self._motion, 1 - gain, motion, gain, 0)
 
-    def snapshot(self, faces: list[Mark], ignored: list[Box]) -> Callable[[], Map]:
+    def drop_anchor(self, origins: Positions, time: float) -> None:
+        self._density = _carried(self._density, self._latest, time - self._anchored_at, origins)
+        self._latest, self._anchored_at = carry(self._latest, origins), time
+
+    def look(self, found: Map | None, saliency: Map, elapsed: float) -> None:
+        """Takes in a keyframe's log-density, if the method has one."""
+        found = _from_saliency(saliency) if found is None else found
+        total = np.log(np.exp(found - found.max()).sum()) + found.max()
+        self._latest = cv2.resize(found - total, size_of(saliency), interpolation=cv2.INTER_CUBIC)
+        gain = blend(elapsed, _DENSITY_TIME)
+        self._density = cv2.addWeighted(self._density, 1 - gain, self._latest, gain, 0)
+
+    def snapshot(
+        self, origins: Positions, time: float, faces: list[Mark], ignored: list[Box]
+    ) -> Callable[[], Map]:
         """This frame's map, worked out only if called."""
+        density = partial(_carried, self._density, self._latest, time - self._anchored_at, origins)
         speech = [(face.box, face.lips.speaking) for face in faces]
-        return partial(gaze_map, self._density, self._motion, speech, ignored)
+        return partial(gaze_map, density, self._motion, speech, ignored)
+
+
+def _carried(density: Map, latest: Map, age: float, origins: Positions) -> Map:
+    """The running mean of the density, `age` seconds after the anchor."""
+    gain = blend(age, _DENSITY_TIME)
+    return carry(cv2.addWeighted(density, 1 - gain, latest, gain, 0), origins)
 
 
 def gaze_map(
-    density: Map, motion: Map, speech: list[tuple[FractionalBox, float]], ignored: list[Box]
+    density: Callable[[], Map],
+    motion: Map,
+    speech: list[tuple[FractionalBox, float]],
+    ignored: list[Box],
 ) -> Map:
     """On the grid, with its peak at 1. `speech` has each face's box and how surely it speaks."""
-    x, y, centred = _coordinates(*density.shape)
+    x, y, centred = _coordinates(*motion.shape)
     moving = cv2.log(_spread(motion, _MOTION_SPREAD) + np.float32(_LEAST_MOTION))
-    logs = _NETWORK * density + _MOTION * moving + centred
+    logs = _NETWORK * density() + _MOTION * moving + centred
     most = max((speaking for _, speaking in speech), default=0)
     for box, speaking in speech:
         if speaking < most:

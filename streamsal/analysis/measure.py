@@ -67,7 +67,7 @@ class Measurer:
         self, frame: PreparedFrame, lab: LabImage, palette: Palette
     ) -> KeyframeMeasurements:
         regions, grid = self.config.regions, frame.grey
-        smooth = cv2.GaussianBlur(lab, (3, 3), _SEGMENTATION_SIGMA)
+        smooth = np.stack([cv2.GaussianBlur(plane, (3, 3), _SEGMENTATION_SIGMA) for plane in lab])
         graph = RegionGraph(segment(smooth, regions.scale, round(regions.min_area * grid.size)))
         saliency = region_saliency(graph, lab, palette.bins, regions, self.histograms)
         view = self.network.view(frame.image, size_of(grid), self.photo) if self.network else None

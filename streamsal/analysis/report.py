@@ -7,8 +7,9 @@ import numpy as np
 from streamsal.analysis.people import label_under
 from streamsal.analysis.prepare.frames import PreparedFrame
 from streamsal.analysis.shot import Shot
-from streamsal.core.arrays import FractionalBox
+from streamsal.core.arrays import Floats, FractionalBox, Integers
 from streamsal.core.geometry import Box, placed, to_pixels
+from streamsal.core.kernel import kernel
 from streamsal.core.outline import Outline
 from streamsal.results import Face, Maps, Result, SalientObject, Text
 
@@ -33,9 +34,20 @@ def _maps(frame: PreparedFrame, shot: Shot) -> Maps:
     ids = np.zeros(shot.labels.max() + 1, np.int32)
     for track in shot.tracker.visible:
         ids[track.last.label] = track.id
-    owners = ids.take(shot.labels)
-    shot.owned_at = np.where(owners, shot.time, shot.owned_at)
-    gaze = shot.gaze.snapshot(shot.faces, frame.ignored)
+    owners, owned_before, shot.owned_at = (
+        np.empty_like(shot.labels),
+        shot.owned_at,
+        np.empty_like(shot.owned_at),
+    )
+    _own(
+        shot.labels.ravel(),
+        ids,
+        shot.time,
+        owned_before.ravel(),
+        owners.ravel(),
+        shot.owned_at.ravel(),
+    )
+    gaze = shot.gaze.snapshot(shot.origins, shot.time, shot.faces, frame.ignored)
     return Maps(
         frame.active,
         frame.lit,
@@ -43,7 +55,7 @@ def _maps(frame: PreparedFrame, shot: Shot) -> Maps:
         shot.saliency,
         owners,
         shot.owned_at,
-        shot.suspected,
+        shot.suspected(),
         gaze,
         shot.regions(),
     )
@@ -83,3 +95,13 @@ def report(frame: PreparedFrame, shot: Shot) -> Result:
         protected=tuple(to_pixels(zone, frame.size) for zone in frame.guidance.protect),
         followed=any(track is shot.tracker.chosen for track in shot.tracker.visible),
     )
+
+
+@kernel
+def _own(
+    labels: Integers, ids: Integers, time: float, before: Floats, owners: Integers, owned_at: Floats
+) -> None:
+    for n in range(len(labels)):
+        owners[n] = ids[np.uint32(labels[n])]
+    for n in range(len(labels)):
+        owned_at[n] = time if owners[n] else before[n]

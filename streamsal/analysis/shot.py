@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from streamsal.analysis.flow.anchor import Anchor
-from streamsal.analysis.flow.warp import carry, positions
+from streamsal.analysis.flow.warp import carry, chained, positions
+from streamsal.analysis.fusion import CueMaps
 from streamsal.analysis.gaze import Gaze
 from streamsal.analysis.measure import MeasuredFrame
 from streamsal.analysis.pixels.motion import leftover_motion
@@ -25,26 +26,6 @@ _SUSPICION_KEPT = 0.3  # at each keyframe
 _AROUND_CHOSEN = 0.03  # of the frame
 
 
-class CueMaps:
-    """The latest map of each cue, by name. They share one array, so that one product sums them."""
-
-    def __init__(self, weights: Mapping[str, float], shape: tuple[int, ...]) -> None:
-        self._rows = {name: row for row, name in enumerate(weights)}
-        self._weights = np.array(list(weights.values()), np.float32)
-        self.stack = np.zeros((len(weights), *shape), np.float32)
-
-    def __getitem__(self, name: str) -> Map:
-        return self.stack[self._rows[name]]
-
-    def __setitem__(self, name: str, values: Map | float) -> None:
-        self.stack[self._rows[name]] = values
-
-    def odds(self, without: str = "") -> Map:
-        """The weighted sum, in log-odds."""
-        weights = self._weights * np.array([name != without for name in self._rows])
-        return (weights @ self.stack.reshape(len(weights), -1)).reshape(self.stack.shape[1:])
-
-
 class Shot:
     """Maps are on the grid and describe the latest frame, unless they say otherwise."""
 
@@ -54,22 +35,19 @@ class Shot:
         shape = first.contrast.shape
         self.began = self.time = self.looked_at = first.prepared.time
         self.elapsed = _SHORTEST_STEP  # seconds since the frame before
-        self.looked = (
-            False  # whether this frame got a fresh look, after which objects are grown anew
-        )
+        self.looked = False  # whether this frame got a fresh look, and so new objects
         self.cues = CueMaps(weights, shape)
         self.saliency: Map = np.zeros(shape, np.float32)  # 0 to 1
-        self.expected = self.saliency  # the last frame's saliency, moved by the flow
         self.motion = self.saliency  # 0 to 1: how surely a cell moves on its own
         self.labels: Labels = np.zeros(shape, np.int32)  # objects, as the last look numbered them
         self.owned_at: Floats = np.full(shape, -np.inf)  # when a cell was last part of an object
         # Maps are read straight from the anchor, as warping them frame by frame blurs them.
         self.anchor = Anchor(first.lab, self.labels, self.labels)
-        self.origins = self.step = positions(*shape)  # each cell in the anchor; in the frame before
+        self.origins = positions(*shape)  # where each cell was in the anchor
         self.tracker = tracker
         self.faces: list[Mark] = []
         self.text: list[Mark] = []
-        self.suspected = self.saliency  # the chance of a face or text, which falls only slowly
+        self._suspected = self.saliency  # in the anchor: the chance of a face or text
         self.voice = Voice()
         self.gaze = Gaze(shape)
         # For each region of the last keyframe: Liang's two features together, and all of Eq. 7.
@@ -81,17 +59,13 @@ class Shot:
         prepared, view = frame.prepared, frame.keyframe and frame.keyframe.view
         if not prepared.new_shot:
             self.elapsed, self.time = max(prepared.time - self.time, _SHORTEST_STEP), prepared.time
-            self.step = positions(*self.saliency.shape) + frame.flow
-            self.origins = carry(self.origins, self.step)
-            self.expected = carry(self.saliency, self.step)
-            self.suspected = carry(self.suspected, self.step)
+            self.origins = chained(self.origins, frame.flow)
             # The first frames have no past to be averaged with.
             age = max(self.time - self.began, self.elapsed)
             share = blend(self.elapsed, _MOTION_TIME) / blend(age, _MOTION_TIME)
-            now = leftover_motion(frame.flow, 1 - self.expected)
-            self.motion = cv2.addWeighted(carry(self.motion, self.step), 1 - share, now, share, 0)
-        if view and view.suspected is not None:
-            self.suspected = np.maximum(view.suspected, self.suspected * _SUSPICION_KEPT)
+            now = leftover_motion(frame.flow, 1 - self.saliency)
+            self.motion = cv2.addWeighted(self.motion, 1 - share, now, share, 0)
+            self.gaze.see(self.motion, self.elapsed)
         faces, text = (view.faces, view.text) if view else (None, None)
         self.faces = followed(
             self.faces, faces, frame, self.elapsed, FACE_DEAD_ZONE, settings.min_face_score
@@ -117,6 +91,18 @@ class Shot:
         """The last keyframe's regions in this frame, worked out only if called."""
         return partial(carry, self.anchor.regions, self.origins)
 
-    def drop_anchor(self, anchor: Anchor) -> None:
+    def suspected(self) -> Callable[[], Map]:
+        """The chance of a face or text, which falls only slowly. Worked out only if called."""
+        return partial(carry, self._suspected, self.origins)
+
+    def drop_anchor(self, anchor: Anchor, frame: MeasuredFrame) -> None:
         """Makes this the frame that later ones are carried from."""
+        self._suspected = self.suspected()()
+        self.gaze.drop_anchor(self.origins, self.time)
+        if frame.keyframe:
+            view = frame.keyframe.view
+            since = np.inf if frame.prepared.new_shot else self.elapsed
+            self.gaze.look(view.gaze if view else None, self.saliency, since)
+            if view and view.suspected is not None:
+                self._suspected = np.maximum(view.suspected, self._suspected * _SUSPICION_KEPT)
         self.anchor, self.origins = anchor, positions(*self.saliency.shape)

@@ -98,9 +98,10 @@ def area_of(box: AnyBox) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])
 
 
-def _areas(*boxes: AnyBox) -> tuple[float, float, float]:
+def _areas(one: AnyBox, other: AnyBox) -> tuple[float, float, float]:
     """Of what two boxes share, and of each. Python's own numbers are five times faster here."""
-    first, second = (box.tolist() if isinstance(box, np.ndarray) else box for box in boxes)
+    first = one.tolist() if isinstance(one, np.ndarray) else one
+    second = other.tolist() if isinstance(other, np.ndarray) else other
     width = min(first[2], second[2]) - max(first[0], second[0])
     height = min(first[3], second[3]) - max(first[1], second[1])
     return float(max(width, 0) * max(height, 0)), float(area_of(first)), float(area_of(second))

@@ -49,7 +49,7 @@ def grades(result: Result, settings: Roi) -> Map:
     held = cv2.dilate(held, np.ones((reach, reach), np.uint8))
     held = np.maximum(held, cv2.GaussianBlur(held, (0, 0), _EDGE * longer))
     graded = np.minimum(graded, 1 - held * (1 - _subject_grade(result, area)))
-    np.minimum(graded, 0, out=graded, where=cv2.dilate(maps.suspected, _AROUND) > _SUSPECTED)
+    np.minimum(graded, 0, out=graded, where=cv2.dilate(maps.suspected(), _AROUND) > _SUSPECTED)
     for zone in result.ignored:
         cells = within(to_fractions(zone, result.size), maps.active)
         inside(graded, to_pixels(cells, size_of(graded)))[:] = 1

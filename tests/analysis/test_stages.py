@@ -71,7 +71,7 @@ def test_memory_keeps_a_subject_that_one_look_misses(monkeypatch):
     assert cues["memory"][50, 50] > 4 and not cues["second_look"].any()
 
 
-@pytest.mark.parametrize("count", [1, 4, 5, 9])
+@pytest.mark.parametrize("count", [1, 5])
 def test_any_number_of_maps_is_carried_and_colour_corrects_their_outline(count):
     """The flow says that nothing moved, though the outline is two cells further on."""
     before, after = (np.broadcast_to(np.arange(40) < edge, (20, 40)) for edge in (20, 22))

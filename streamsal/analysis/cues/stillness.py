@@ -1,6 +1,6 @@
 """Standing still, which counts against a cell only as far as the subjects themselves move."""
 
-import cv2
+import numpy as np
 
 from streamsal.analysis.cues.cue import Cue, Stage
 from streamsal.analysis.measure import MeasuredFrame, Measurer
@@ -11,8 +11,8 @@ from streamsal.core.arrays import (
 
 
 def measure(frame: MeasuredFrame, shot: Shot, measurer: Measurer) -> Map:
-    activity = cv2.mean(shot.motion * shot.expected)[0] / (cv2.mean(shot.expected)[0] + 1e-3)
-    return (1 - shot.motion) * activity
+    activity = np.vdot(shot.motion, shot.saliency) / (shot.saliency.sum() + 1e-3 * shot.motion.size)
+    return activity - activity * shot.motion
 
 
 CUE = Cue("stillness", Stage.FLOW, measure)

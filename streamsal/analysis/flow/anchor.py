@@ -7,6 +7,7 @@ therefore reads from the places around where the flow points, as far as they had
 import cv2
 import numpy as np
 
+from streamsal.analysis.flow.warp import nearest
 from streamsal.core.arrays import (
     Floats,
     GreyImage,
@@ -17,9 +18,11 @@ from streamsal.core.arrays import (
     Positions,
 )
 from streamsal.core.kernel import kernel
+from streamsal.core.lanes import LANES, filled, load, store, total
 
-_REACH = 4  # cells, of which every second one is read
-_DISTANCE_SCALE = np.float32(1 / 4.5**2)
+_REACH = 4  # cells; every second row is read, and seven cells of each
+_DOWN, _ACROSS = np.mgrid[-_REACH : _REACH + 1 : 2, -_REACH : LANES - _REACH]
+_NEARNESS = ((_ACROSS > -_REACH) / (1 + (_DOWN**2 + _ACROSS**2) / 4.5**2) ** 2).astype(np.float32)
 _COLOUR_SCALE = np.float32(1 / 8.5**2)  # Lab units
 _OUTLINE_BAND = np.ones((7, 7), np.uint8)
 
@@ -36,9 +39,11 @@ class Anchor:
         maps: Floats | None = None,
         salient: Mask | None = None,
     ) -> None:
-        self.lab, self.labels, self.regions = lab, labels, regions
-        maps = np.zeros((0, *labels.shape), np.float32) if maps is None else maps
-        self._batches = [cv2.merge([maps[n] for n in batch]) for batch in _batched(len(maps))]
+        self.labels, self.regions = labels, regions
+        planes = [*lab, *(() if maps is None else maps)]
+        self._planes = np.empty((len(planes), *np.add(labels.shape, 2 * _REACH)), np.float32)
+        for plane, padded in zip(planes, self._planes, strict=True):
+            cv2.copyMakeBorder(plane, *[_REACH] * 4, cv2.BORDER_REPLICATE, padded)
         subjects = (labels > 0 if salient is None else salient).view(np.uint8)
         self._outline = cv2.morphologyEx(subjects, cv2.MORPH_GRADIENT, _OUTLINE_BAND)
 
@@ -48,60 +53,58 @@ class Anchor:
         Returns the drift: how far, in Lab units, colours near the outlines are from those that
         the flow points to.
         """
-        drift = 0.0
-        for maps, batch in zip(self._batches, _batched(len(rows)), strict=True):
-            drift = _carry(maps, self.lab, self._outline, origins, lab, rows[batch], out)
-        return drift
-
-
-def _batched(count: int) -> Integers:
-    """Indices in rows of four, whose sums fit in registers. The last index fills its row."""
-    return np.minimum(np.arange(count + -count % 4), count - 1).reshape(-1, 4)
-
-
-@kernel
-def _unlike(lab: LabImage, y: int, x: int, their_lab: LabImage, i: int, j: int) -> np.float32:
-    squared = np.float32(0)
-    for c in range(3):
-        squared += (lab[y, x, c] - their_lab[i, j, c]) ** 2
-    return squared
+        places = np.empty((2, origins.shape[1]), np.uint32)
+        weights = np.empty_like(_NEARNESS)
+        return _carry(self._planes, self._outline, origins, lab, rows, places, weights, out)
 
 
 @kernel
 def _carry(
-    maps: Floats,
-    their_lab: LabImage,
+    planes: Floats,
     outline: GreyImage,
     origins: Positions,
     lab: LabImage,
     rows: Integers,
+    places: Integers,
+    weights: Floats,
     out: Floats,
 ) -> float:
+    """`planes` are the anchor's Lab and then its maps, with a margin of `_REACH`."""
     height, width = outline.shape
-    one, drift, count = np.float32(1), 0.0, 0
+    drift, count = 0.0, 0
     for y in range(height):
         for x in range(width):
-            row = min(max(int(origins[y, x, 1] + 0.5), 0), height - 1)
-            column = min(max(int(origins[y, x, 0] + 0.5), 0), width - 1)
+            places[0, x], places[1, x] = (
+                nearest(origins[y, x, 1], height),
+                nearest(origins[y, x, 0], width),
+            )
+        for k in range(len(rows)):
+            given, carried = planes[3 + k, _REACH:, _REACH:], out[rows[k], y]
+            for x in range(width):
+                carried[x] = given[places[0, x], places[1, x]]
+        for x in range(width):
+            row, column = places[0, x], places[1, x]
             if not outline[row, column]:
-                for k in range(4):
-                    out[rows[k], y, x] = maps[row, column, k]
                 continue
-            drift += np.sqrt(_unlike(lab, y, x, their_lab, row, column))
-            count += 1
-            total = first = second = third = fourth = np.float32(0)
-            for down in range(-_REACH, _REACH + 1, 2):
-                for across in range(-_REACH, _REACH + 1, 2):
-                    i = min(max(row + down, 0), height - 1)
-                    j = min(max(column + across, 0), width - 1)
-                    colour = one + _unlike(lab, y, x, their_lab, i, j) * _COLOUR_SCALE
-                    distance = one + np.float32(down * down + across * across) * _DISTANCE_SCALE
-                    weight = (one / (colour * distance)) ** 2
-                    total += weight
-                    first += weight * maps[i, j, 0]
-                    second += weight * maps[i, j, 1]
-                    third += weight * maps[i, j, 2]
-                    fourth += weight * maps[i, j, 3]
-            out[rows[0], y, x], out[rows[1], y, x] = first / total, second / total
-            out[rows[2], y, x], out[rows[3], y, x] = third / total, fourth / total
+            squared = np.float32(0)
+            for c in range(3):
+                difference = planes[c, row + _REACH, column + _REACH] - lab[c, y, x]
+                squared += difference * difference
+            drift, count = drift + np.sqrt(squared), count + 1
+            sums = filled(0)
+            for n in range(len(_NEARNESS)):
+                unlike = filled(0)
+                for c in range(3):
+                    differences = load(planes, (c, row + 2 * n, column)) - lab[c, y, x]
+                    unlike += differences * differences
+                unlike = 1 + unlike * _COLOUR_SCALE
+                weight = load(_NEARNESS, (n, 0)) / (unlike * unlike)
+                store(weights, (n, 0), weight)
+                sums += weight
+            share = np.float32(1) / total(sums)
+            for k in range(len(rows)):
+                sums = filled(0)
+                for n in range(len(_NEARNESS)):
+                    sums += load(weights, (n, 0)) * load(planes, (3 + k, row + 2 * n, column))
+                out[rows[k], y, x] = total(sums) * share
     return drift / max(count, 1)

@@ -61,4 +61,4 @@ class LearnedMethod:
         if grow:
             separate_people(shot, regions, frame.lab)
         maps, shot.looked_at = shot.cues.stack[self._carried], shot.time
-        shot.drop_anchor(Anchor(frame.lab, shot.labels, regions, maps, salient))
+        shot.drop_anchor(Anchor(frame.lab, shot.labels, regions, maps, salient), frame)

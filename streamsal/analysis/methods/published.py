@@ -56,4 +56,4 @@ class PublishedMethod:
                 graph, shot.region_saliency, evident, histograms, objects.max_count, grow
             )
         )
-        shot.drop_anchor(Anchor(frame.lab, shot.labels, graph.labels))
+        shot.drop_anchor(Anchor(frame.lab, shot.labels, graph.labels), frame)

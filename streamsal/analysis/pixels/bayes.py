@@ -7,22 +7,27 @@ window's histogram from four look-ups, whatever its area.
 from functools import lru_cache
 from typing import Any
 
-import cv2
 import numpy as np
 
 from streamsal.analysis.pixels.colour import Palette
 from streamsal.core.arrays import (
     Floats,
+    Integers,
     Labels,
     Map,
 )
 from streamsal.core.kernel import kernel
+from streamsal.core.lanes import LANES, load, store
 
 # Rahtu's kernels, height by width, and their border, as shares of the longer side.
 KERNELS = ((0.25, 0.10), (0.30, 0.30), (0.50, 0.50), (0.70, 0.40))
 BORDER = 0.1
 PRIOR_LIMIT = 0.01  # A prior of 0 or 1 would overrule any colour evidence.
 SMOOTHING = 0.5  # in bin widths
+# By squared distance. Far bins keep a trace, as numbers near zero are slow to compute with.
+_NEARNESS = np.exp(np.arange(11) * -0.5 / SMOOTHING**2).astype(np.float32)
+# A bin's tally is one integer, as those add up faster: its pixels, above the sum of their prior.
+_PIXEL_BITS, _PRIOR_BITS = 40, 22
 
 
 def bayes(
@@ -41,14 +46,11 @@ def bayes(
     rows, columns = (-(-side // cell) for side in bins.shape)
     count = len(palette.centres)
     # Two more entries ride along with each histogram: its total, and the sum of the prior.
-    length = -(-(count + 2) // 8) * 8
+    length = -(-(count + 2) // LANES) * LANES
     spread = np.zeros((count, length), np.float32)
-    spread[:, :count] = smoothing(palette.centres)
-    spread[:, -1] = 1
+    _smooth(palette.centres.T.copy(), spread)
     everything, claimed = np.zeros((2, rows + 1, columns + 1, length), np.float32)
-    _integrate(
-        bins, prior, weighted, cell, spread, np.zeros((2, count), np.float32), everything, claimed
-    )
+    _integrate(bins, prior, weighted, cell, spread, np.zeros(count, np.int64), everything, claimed)
     best = np.zeros((rows, columns, length), np.float32)
     scratch = np.empty((2, columns, length), np.float32)
     for window in windows:
@@ -73,13 +75,23 @@ def lattice(shape: tuple[int, ...], step: float) -> tuple[int, list[tuple[int, i
     ]
 
 
-def smoothing(centres: Floats) -> Floats:
-    """(count, count): the shares in which a pixel of each bin is spread over all bins."""
-    lengths = np.einsum("ij,ij->i", centres, centres)
-    squared = lengths + lengths[:, None] - 2 * (centres @ centres.T.copy())
-    # Far bins keep a trace, as numbers near zero are slow to compute with.
-    shares = cv2.exp(np.maximum(squared * np.float32(-0.5 / SMOOTHING**2), -20))
-    return shares / shares.sum(axis=1, keepdims=True)
+@kernel
+def _smooth(centres: Floats, spread: Floats) -> None:
+    """Each row gets the shares in which a pixel of that bin is spread over all bins, then a 1."""
+    count = len(spread)
+    for b in range(count):
+        shares, whole = spread[b], np.float32(0)
+        for k in range(count):
+            x, y, z = (
+                centres[0, k] - centres[0, b],
+                centres[1, k] - centres[1, b],
+                centres[2, k] - centres[2, b],
+            )
+            shares[k] = _NEARNESS[np.uint32(min(x * x + y * y + z * z, np.float32(10)))]
+            whole += shares[k]
+        for k in range(count):
+            shares[k] /= whole
+        shares[-1] = 1
 
 
 @kernel
@@ -89,7 +101,7 @@ def _integrate(
     weighted: bool,
     cell: int,
     spread: Floats,
-    counts: Floats,
+    tallies: Integers,
     everything: Floats,
     claimed: Floats,
 ) -> None:
@@ -98,23 +110,29 @@ def _integrate(
     for row in range(everything.shape[0] - 1):
         for column in range(everything.shape[1] - 1):
             whole, part = everything[row + 1, column + 1], claimed[row + 1, column + 1]
+            left = column * cell
             for y in range(row * cell, min((row + 1) * cell, height)):
-                for x in range(column * cell, min((column + 1) * cell, width)):
-                    counts[0, bins[y, x]] += 1
-                    counts[1, bins[y, x]] += prior[y, x] if weighted else 1
-                    whole[length - 2] += prior[y, x]
-            for b in range(counts.shape[1]):
-                pixels, salient = counts[0, b], counts[1, b]
-                if pixels > 0:
-                    counts[0, b] = counts[1, b] = 0
-                    for k in range(length):
-                        whole[k] += pixels * spread[b, k]
-                        part[k] += salient * spread[b, k]
+                for x in range(np.uint32(left), np.uint32(min(left + cell, width))):
+                    share = np.int64(prior[y, x] * np.float32(1 << _PRIOR_BITS))
+                    tallies[np.uint32(bins[y, x])] += (1 << _PIXEL_BITS) + share
+            believed = np.float32(0)
+            for b in range(len(tallies)):
+                tally = tallies[b]
+                if tally:
+                    pixels, tallies[b] = np.float32(tally >> _PIXEL_BITS), 0
+                    salient = np.float32(tally % (1 << _PIXEL_BITS) / (1 << _PRIOR_BITS))
+                    believed += salient
+                    salient = salient if weighted else pixels
+                    for k in range(0, length, LANES):
+                        shares = load(spread, (b, k))
+                        store(whole, (k,), load(whole, (k,)) + shares * pixels)
+                        store(part, (k,), load(part, (k,)) + shares * salient)
+            whole[length - 2] = believed
             for sums in (everything, claimed):
-                here, left = sums[row + 1, column + 1], sums[row + 1, column]
+                here, beside = sums[row + 1, column + 1], sums[row + 1, column]
                 above, corner = sums[row, column + 1], sums[row, column]
                 for k in range(length):
-                    here[k] += left[k] + above[k] - corner[k]
+                    here[k] += beside[k] + above[k] - corner[k]
 
 
 @kernel
@@ -172,5 +190,6 @@ def _look_up(best: Floats, bins: Labels, cell: int, saliency: Map) -> None:
     for y in range(bins.shape[0]):
         for column in range(best.shape[1]):
             posteriors = best[y // cell, column]
-            for x in range(column * cell, min((column + 1) * cell, bins.shape[1])):
-                saliency[y, x] = posteriors[bins[y, x]]
+            left = column * cell
+            for x in range(np.uint32(left), np.uint32(min(left + cell, bins.shape[1]))):
+                saliency[y, x] = posteriors[np.uint32(bins[y, x])]

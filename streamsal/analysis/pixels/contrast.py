@@ -16,13 +16,13 @@ def contrast(lab: LabImage) -> Map:
 
     The kernels are squares of 1/2, 1/4 and 1/8 of the shorter side, clipped at the edges.
     """
-    height, width = lab.shape[:2]
-    planes = np.stack(cv2.split(lab))
-    sums = np.stack([cv2.integral(plane, sdepth=cv2.CV_32F) for plane in planes])
+    _, height, width = lab.shape
+    sums = np.empty((3, height + 1, width + 1), np.float32)
+    _integrate(lab, sums)
     squared, scratch = np.zeros((height, width), np.float32), np.empty((3, 2 * width + 3), "f4")
     for divisor in (2, 4, 8):
-        _keep_largest(planes, sums, max(min(height, width) // divisor // 2, 1), scratch, squared)
-    return cv2.sqrt(squared)
+        _keep_largest(lab, sums, max(min(height, width) // divisor // 2, 1), scratch, squared)
+    return cv2.sqrt(squared, squared)
 
 
 def rough_mask(contrast_map: Map) -> Map:
@@ -32,7 +32,24 @@ def rough_mask(contrast_map: Map) -> Map:
 
 
 @kernel
-def _keep_largest(planes: Floats, sums: Floats, radius: int, scratch: Floats, squared: Map) -> None:
+def _integrate(lab: LabImage, sums: Floats) -> None:
+    """The three running sums do not wait for each other, so together they cost as much as one."""
+    _, height, width = lab.shape
+    for c in range(3):
+        for x in range(width + 1):
+            sums[c, 0, x] = 0
+    for y in range(height):
+        light = a = b = np.float32(0)
+        sums[0, y + 1, 0] = sums[1, y + 1, 0] = sums[2, y + 1, 0] = 0
+        for x in range(width):
+            light, a, b = light + lab[0, y, x], a + lab[1, y, x], b + lab[2, y, x]
+            sums[0, y + 1, x + 1] = sums[0, y, x + 1] + light
+            sums[1, y + 1, x + 1] = sums[1, y, x + 1] + a
+            sums[2, y + 1, x + 1] = sums[2, y, x + 1] + b
+
+
+@kernel
+def _keep_largest(lab: LabImage, sums: Floats, radius: int, scratch: Floats, squared: Map) -> None:
     """Works a row at a time on padded running sums, so that every inner loop vectorises."""
     height, width = squared.shape
     shares, distances, running = scratch[0], scratch[1], scratch[2]
@@ -50,7 +67,7 @@ def _keep_largest(planes: Floats, sums: Floats, radius: int, scratch: Floats, sq
             for x in range(radius):
                 running[x], middle[width + 1 + x] = 0, middle[width]
             for x in range(width):
-                difference = planes[c, y, x] - (ahead[x] - running[x]) * shares[x]
+                difference = lab[c, y, x] - (ahead[x] - running[x]) * shares[x]
                 distances[x] += difference * difference
         for x in range(width):
             squared[y, x] = max(squared[y, x], distances[x])

@@ -10,13 +10,14 @@ from streamsal.core.arrays import (
     Floats,
     Flow,
     Map,
+    Single,
 )
-from streamsal.core.geometry import size_of
 from streamsal.core.kernel import kernel
+from streamsal.core.lanes import LANES, filled, load, store, total
 
 SURE_MOTION = 0.95
 _SAMPLES = 400
-_ROUNDS = 3
+_TERMS, _ROUNDS = 6, 3
 _LEAST_TRUST = np.float32(0.02)  # A subject that fills the frame is all there is to go by.
 _FLOOR = 0.0006  # Flow below this share of the longer side is noise.
 _BACKGROUND_SPREAD = 4.0
@@ -30,51 +31,77 @@ def leftover_motion(flow: Flow, background: Map) -> Map:
     (h, w) is high. What is left is judged against what is left of the background itself, so
     water and leaves count less.
     """
-    stride, sampled_terms, terms = _terms(*background.shape)
-    samples = flow[::stride, ::stride].reshape(-1, 2)
+    stride, rows = _samples(*background.shape)
+    rows = rows.copy()
+    rows[:, _TERMS:] = flow[::stride, ::stride].reshape(-1, 2)
     trust = background[::stride, ::stride].ravel() + _LEAST_TRUST
     floor = _FLOOR * max(background.shape)
-    model, weights = np.zeros((6, 2), np.float32), np.empty_like(trust)
-    model[0] = np.sort(samples, axis=0)[len(samples) // 2]
+    # A row times these is its error, across and down.
+    model, normal = np.zeros((2, LANES), np.float32), np.empty((_TERMS, LANES), np.float32)
+    model[:, _TERMS:] = (-1, 0), (0, -1)
+    model[:, 0] = np.partition(rows[:, _TERMS:].T, len(rows) // 2)[:, len(rows) // 2]
+    errors = np.empty_like(trust)
     for _ in range(_ROUNDS):
-        _weigh(samples - sampled_terms @ model, trust, floor / 4, weights)
-        weighted = sampled_terms.T * weights
-        cv2.solve(weighted @ sampled_terms, weighted @ samples, model, cv2.DECOMP_SVD)
-    noise = _BACKGROUND_SPREAD * _weigh(samples - sampled_terms @ model, trust, floor, weights)
-    half = np.empty(terms.shape[:2], np.float32)  # Flow has no finer detail.
-    _leftover(flow, terms, model, (noise + floor) ** 2, half)
-    return cv2.resize(half, size_of(background))
+        scale = _typical_error(rows, model, trust, errors) + floor / 4
+        _normal_equations(rows, errors, trust, scale, normal)
+        model[:, :_TERMS] = cv2.solve(normal[:, :_TERMS], normal[:, _TERMS:], None, cv2.DECOMP_QR)[
+            1
+        ].T
+    noise = _BACKGROUND_SPREAD * _typical_error(rows, model, trust, errors) + floor
+    motion = np.empty(background.shape, np.float32)
+    _leftover(flow.reshape(len(flow), -1), model, noise**2, motion)
+    return motion
 
 
 @lru_cache(maxsize=8)
-def _terms(height: int, width: int) -> tuple[int, Floats, Floats]:
-    y, x = np.meshgrid(np.linspace(-1, 1, height), np.linspace(-1, 1, width), indexing="ij")
-    terms = np.dstack([np.ones_like(x), x, y, x * x, x * y, y * y]).astype(np.float32)
+def _samples(height: int, width: int) -> tuple[int, Floats]:
+    """A stride, and a row for each cell at that stride: the surface's terms, and room for flow."""
     stride = max(round((height * width / _SAMPLES) ** 0.5), 1)
-    return stride, terms[::stride, ::stride].reshape(-1, 6), terms[::2, ::2].copy()
+    y, x = (axis.ravel() for axis in np.mgrid[:height:stride, :width:stride])
+    x, y = 2 * x / width - 1, 2 * y / height - 1
+    return stride, np.column_stack([x**0, x, y, x * x, x * y, y * y, x, y]).astype(np.float32)
 
 
 @kernel
-def _weigh(errors: Floats, trust: Floats, floor: float, weights: Floats) -> float:
-    """Returns the typical error: a geometric mean, which outliers barely move."""
-    logs = total = 0.0
-    for i in range(len(trust)):
-        weights[i] = math.sqrt(errors[i, 0] ** 2 + errors[i, 1] ** 2)
-        logs += trust[i] * math.log(weights[i] + 0.01)
-        total += trust[i]
-    typical = math.exp(logs / total)
-    for i in range(len(trust)):
-        weights[i] = trust[i] / (1 + (weights[i] / (typical + floor)) ** 2) ** 2
-    return typical
+def _typical_error(rows: Floats, model: Floats, trust: Floats, errors: Floats) -> float:
+    """A geometric mean, which outliers barely move. Each row's own is left in `errors`."""
+    logs = weights = 0.0
+    for n in range(len(rows)):
+        row = load(rows, (n, 0))
+        across, down = total(row * load(model, (0, 0))), total(row * load(model, (1, 0)))
+        errors[n] = math.sqrt(across * across + down * down)
+        logs += trust[n] * math.log(errors[n] + np.float32(0.01))
+        weights += trust[n]
+    return math.exp(logs / weights)
 
 
 @kernel
-def _leftover(flow: Flow, terms: Floats, model: Floats, noise: float, out: Floats) -> None:
-    for y in range(out.shape[0]):
-        for x in range(out.shape[1]):
-            across, down = flow[2 * y, 2 * x, 0], flow[2 * y, 2 * x, 1]
-            for k in range(6):
-                across -= terms[y, x, k] * model[k, 0]
-                down -= terms[y, x, k] * model[k, 1]
+def _normal_equations(
+    rows: Floats, errors: Floats, trust: Floats, scale: float, normal: Floats
+) -> None:
+    for k in range(_TERMS):
+        store(normal, (k, 0), filled(0))
+    for n in range(len(rows)):
+        doubt = 1 + errors[n] * errors[n] / (scale * scale)
+        weighted = load(rows, (n, 0)) * (trust[n] / (doubt * doubt))
+        for k in range(_TERMS):
+            store(normal, (k, 0), load(normal, (k, 0)) + weighted * rows[n, k])
+
+
+@kernel
+def _surface(terms: Floats, axis: int, x: Single, y: Single) -> Single:
+    own = terms[axis, 0] + y * (terms[axis, 2] + y * terms[axis, 5])
+    return own + x * (terms[axis, 1] + y * terms[axis, 4] + x * terms[axis, 3])
+
+
+@kernel
+def _leftover(flow: Floats, model: Floats, noise: float, out: Map) -> None:
+    height, width = out.shape
+    for row in range(height):
+        y = np.float32(2 * row / height - 1)
+        for column in range(width):
+            x = np.float32(column) * np.float32(2 / width) - np.float32(1)
+            across = flow[row, 2 * column] - _surface(model, 0, x, y)
+            down = flow[row, 2 * column + 1] - _surface(model, 1, x, y)
             squared = across * across + down * down
-            out[y, x] = squared / (squared + noise)
+            out[row, column] = squared / (squared + np.float32(noise))

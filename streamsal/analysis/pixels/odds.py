@@ -17,4 +17,5 @@ def log_odds(probability: Map, limit: float) -> Map:
 
 def probability(odds: Map) -> Map:
     """The logistic function, which undoes `log_odds`."""
-    return 1 / (1 + cv2.exp(np.minimum(-odds, _LARGEST_EXPONENT)))
+    ratio = cv2.exp(np.minimum(odds, _LARGEST_EXPONENT))
+    return np.divide(ratio, ratio + 1, out=ratio)

@@ -21,6 +21,7 @@ from streamsal.core.geometry import (
     working_size,
 )
 from streamsal.core.images import to_grid
+from streamsal.core.kernel import kernel
 from streamsal.core.projection import WHOLE
 
 _VISIBLE_CHANGE = 7  # grey levels, in any patch of 3×3 cells
@@ -66,8 +67,16 @@ class Scheduler:
         new_shot = broken or (frame.size, grid, active) != (self._size, self._grid, self._active)
         self._time, self._size, self._grid, self._active = time, frame.size, grid, active
 
-        thumbnail = np.ascontiguousarray(inside(thumbnail, active))
-        grey, fractions = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY), to_fractions(active, grid)
+        grey = np.ascontiguousarray(
+            inside(
+                cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY) if guidance.ignore else with_bars,
+                active,
+            )
+        )
+        thumbnail, fractions = (
+            np.ascontiguousarray(inside(thumbnail, active)),
+            to_fractions(active, grid),
+        )
         if new_shot:
             self._shot_at, has_bars = time, active != (0, 0, *grid)
             self._lit = lit_area(frame.image(), fractions) if has_bars else (0, 0, *frame.size)
@@ -87,7 +96,7 @@ class Scheduler:
             frame.image,
             fractions,
             self._lit,
-            inside(image, to_working(active)),
+            np.require(inside(image, to_working(active)), requirements=["C", "W"]),
             thumbnail,
             grey,
             previous,
@@ -120,8 +129,8 @@ class Scheduler:
     def _is_due(self, grey: GreyImage, previous: GreyImage) -> bool:
         self._has_news = (
             self._has_news
-            or _new_share(grey, previous, 1) > _SUDDEN_AREA
-            or _new_share(grey, self._keyframe, 2) > _GRADUAL_AREA
+            or _has_new(grey, previous, 1, _SUDDEN_AREA)
+            or _has_new(grey, self._keyframe, 2, _GRADUAL_AREA)
         )
         waited, settings = self._time - self._keyframe_at + _ROUNDING, self._settings
         # A shot's first look had no motion to go by, so news does not wait for the second.
@@ -131,11 +140,27 @@ class Scheduler:
         )
 
 
-def _new_share(grey: GreyImage, before: GreyImage, reach: int) -> float:
-    """The share of cells that differ markedly from all within `reach` cells in the other frame.
-    A head that sways has none, and a subtitle that comes or goes has many."""
-    near, excess = np.ones((2 * reach + 1,) * 2, np.uint8), np.zeros_like(grey)
-    for one, other in (grey, before), (before, grey):
-        brighter = cv2.subtract(one, cv2.dilate(other, near))
-        excess = cv2.max(excess, cv2.max(brighter, cv2.subtract(cv2.erode(other, near), one)))
-    return int(np.count_nonzero(excess > _MARKED_CHANGE)) / grey.size
+@kernel
+def _stands_out(one: GreyImage, other: GreyImage, y: int, x: int, reach: int) -> bool:
+    sign = 1 if one[y, x] > other[y, x] else -1
+    for i in range(max(y - reach, 0), min(y + reach + 1, one.shape[0])):
+        for j in range(max(x - reach, 0), min(x + reach + 1, one.shape[1])):
+            if sign * (np.int32(one[y, x]) - np.int32(other[i, j])) <= _MARKED_CHANGE:
+                return False
+    return True
+
+
+@kernel
+def _has_new(grey: GreyImage, before: GreyImage, reach: int, share: float) -> bool:
+    """Whether over this share of cells differ markedly from all within `reach` cells in the other
+    frame. A head that sways has none, and a subtitle that comes or goes has many."""
+    count = 0
+    for y in range(grey.shape[0]):
+        for x in range(grey.shape[1]):
+            if abs(np.int32(grey[y, x]) - np.int32(before[y, x])) > _MARKED_CHANGE:
+                count += _stands_out(grey, before, y, x, reach) or _stands_out(
+                    before, grey, y, x, reach
+                )
+        if count > share * grey.size:
+            return True
+    return False

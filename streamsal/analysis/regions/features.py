@@ -22,7 +22,7 @@ def region_saliency(
     graph: RegionGraph, lab: LabImage, bins: Labels, settings: Regions, histograms: Floats
 ) -> Floats:
     """Eq. 7 before its last scaling: the weighted sum of both features, each from 0 to 1."""
-    means = np.column_stack([graph.means(lab[..., channel]) for channel in range(3)])
+    means = graph.means(lab)
     clusters = cluster_boxes(means, graph.boxes, settings.cluster_threshold)
     surround = stretched(centre_surround(graph, bins, clusters))
     distribution = stretched(colour_distribution(graph, clusters, histograms))
@@ -36,7 +36,7 @@ def centre_surround(graph: RegionGraph, bins: Labels, clusters: Integers) -> Flo
     """
     spans = (clusters[:, 2] - clusters[:, 0]) * (clusters[:, 3] - clusters[:, 1])
     wanted = np.flatnonzero(spans <= BACKGROUND_SHARE * bins.size)
-    counts = np.zeros((graph.count, 2, bins.max() + 1))
+    counts = np.zeros((graph.count, 2, bins.max() + 1), np.float32)
     reach = max(round(SURROUND * max(bins.shape)), 1)
     sums = np.zeros(np.add(bins.shape, 1), np.int32)
     _count_colours(graph.labels, bins, graph.boxes, wanted, reach, sums, counts)

@@ -24,9 +24,11 @@ class RegionGraph:
         _describe(labels, self.areas, self.boxes, self.adjacent)
 
     def means(self, values: Raster) -> Floats:
-        """Each region's mean of an (h, w) map."""
-        totals = np.bincount(self.labels.ravel(), values.ravel(), self.count)
-        return totals / np.maximum(self.areas, 1)
+        """Each region's mean of an (h, w) map, or (count, maps) for a stack of maps."""
+        sums = np.zeros((self.count, values.size // self.labels.size))
+        _add_up(self.labels.ravel(), values.reshape(sums.shape[1], -1), sums)
+        means = sums / np.maximum(self.areas, 1)[:, None]
+        return means if values.ndim == 3 else means[:, 0]
 
     def paint(self, values: Raster) -> Raster:
         """An (h, w) map from one value a region."""
@@ -47,12 +49,31 @@ def enclosing(boxes: Integers) -> Integers:
 
 @kernel
 def _describe(labels: Labels, areas: Integers, boxes: Integers, adjacent: Flags) -> None:
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            here = labels[y, x]
-            areas[here] += 1
-            boxes[here, 0], boxes[here, 1] = min(boxes[here, 0], x), min(boxes[here, 1], y)
-            boxes[here, 2], boxes[here, 3] = max(boxes[here, 2], x + 1), y + 1
-            for other in (labels[max(y - 1, 0), x], labels[y, max(x - 1, 0)]):
-                if other != here:
-                    adjacent[here, other] = adjacent[other, here] = True
+    height, width = labels.shape
+    for y in range(height):
+        line, above, end = labels[y], labels[max(y - 1, 0)], 0
+        while end < width:  # a run of one label at a time
+            start, here = end, line[end]
+            while end < width and line[end] == here:
+                if above[end] != here:
+                    adjacent[here, above[end]] = adjacent[above[end], here] = True
+                end += 1
+            areas[here] += end - start
+            boxes[here, 0], boxes[here, 1] = min(boxes[here, 0], start), min(boxes[here, 1], y)
+            boxes[here, 2], boxes[here, 3] = max(boxes[here, 2], end), y + 1
+            if end < width:
+                adjacent[here, line[end]] = adjacent[line[end], here] = True
+
+
+@kernel
+def _add_up(labels: Integers, maps: Floats, sums: Floats) -> None:
+    end = 0
+    while end < len(labels):
+        start, here = end, labels[end]
+        while end < len(labels) and labels[end] == here:
+            end += 1
+        for k in range(len(maps)):
+            total = 0.0
+            for n in range(np.uint32(start), np.uint32(end)):
+                total += maps[k, n]
+            sums[here, k] += total

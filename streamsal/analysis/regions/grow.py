@@ -81,10 +81,8 @@ def salient_objects(graph: RegionGraph, saliency: Floats, most: int, grow: bool)
     """
     masses = graph.areas * saliency
     masses[0] = 0
-    gap = _NEAR * max(graph.labels.shape)
-    starts, ends = graph.boxes[:, None, :2], graph.boxes[None, :, 2:]
-    reaches = (starts < ends + gap).all(axis=2)
-    near = reaches & reaches.T
+    near = np.empty((graph.count, graph.count), bool)
+    _find_near(graph.boxes.T.astype(np.float32, order="C"), _NEAR * max(graph.shape), near)
     grower = Grower(graph, near, np.ones((2, BINS)), _AGGREGATION_POWER, masses)
     free = masses > 0
     found: list[Flags] = []
@@ -97,6 +95,16 @@ def salient_objects(graph: RegionGraph, saliency: Floats, most: int, grow: bool)
             found = [other for other in found if not any(other is part for part in joined)]
             found.append(np.any([members, *joined], axis=0))
     return sorted(found, key=lambda members: -masses[members].sum())[:most]
+
+
+@kernel
+def _find_near(edges: Floats, gap: float, near: Flags) -> None:
+    """`edges` (4, count) are the regions' boxes."""
+    for one in range(len(near)):
+        left, top, right, bottom = edges[0, one], edges[1, one], edges[2, one], edges[3, one]
+        for other in range(len(near)):
+            across = max(left - edges[2, other], edges[0, other] - right)
+            near[one, other] = max(across, top - edges[3, other], edges[1, other] - bottom) < gap
 
 
 @kernel

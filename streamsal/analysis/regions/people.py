@@ -37,8 +37,8 @@ def divide(group: Mask, faces: Floats, regions: Labels, lab: LabImage) -> Labels
     # A zone is the set of people who may claim a cell, as the bits of a number.
     zones = sum((each < nearest + _CONTESTED) << np.int32(n) for n, each in enumerate(distances))
     pieces = RegionGraph(split((regions << len(faces)) + zones, group))
-    costs = np.array([pieces.means(each - nearest) for each in distances])
-    means = np.column_stack([pieces.means(lab[..., channel]) for channel in range(3)])
+    costs = pieces.means(distances - nearest).T.copy()
+    means = pieces.means(lab)
     owners = np.zeros(pieces.count, np.int32)
     links = np.full(costs.shape, _APART)
     for person, (left, top, right, bottom) in enumerate(np.maximum(faces, 0).astype(int)):

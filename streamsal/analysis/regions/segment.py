@@ -22,7 +22,7 @@ def segment(lab: LabImage, scale: float, min_pixels: int) -> Labels:
     regions if it is no heavier than either's heaviest edge plus `scale` / its area. Regions
     under `min_pixels` then merge across their lightest edge.
     """
-    height, width = lab.shape[:2]
+    height, width = lab.shape[1:]
     weights = np.full((height, width, 2), _NO_EDGE, np.uint16)
     _weigh_edges(lab, weights)
     order = np.argsort(weights, axis=None, kind="stable")[: weights.size - height - width]
@@ -56,13 +56,13 @@ def root(parents: Integers, node: int) -> int:
 
 @kernel
 def _weigh_edges(lab: LabImage, weights: Integers) -> None:
-    height, width = lab.shape[:2]
+    height, width = lab.shape[1:]
     for down in range(2):
         for y in range(height - down):
             for x in range(width - 1 + down):
-                squared = 0.0
+                squared = np.float32(0)
                 for c in range(3):
-                    difference = lab[y, x, c] - lab[y + down, x + 1 - down, c]
+                    difference = lab[c, y, x] - lab[c, y + down, x + 1 - down]
                     squared += difference * difference
                 weights[y, x, down] = np.sqrt(squared) * STEPS
 

@@ -23,7 +23,7 @@ def detections_in(frame: MeasuredFrame, shot: Shot) -> list[Detection]:
     fixed_text = [line.box for line in shot.text if not line.step.any()]
     detections = []
     for label in np.flatnonzero(areas).tolist():
-        score, motion, across, down = means[label, :4].tolist()
+        score, motion, *_, across, down = means[label].tolist()
         box, face = boxes[label] * cell, faces.get(label)
         is_fixed = face is None and max(abs(across), abs(down)) < _FIXED
         detections.append(
@@ -34,7 +34,7 @@ def detections_in(frame: MeasuredFrame, shot: Shot) -> list[Detection]:
                 float(areas[label]) / labels.size,
                 score,
                 motion,
-                means[label, 4:],
+                means[label, 2:5],
                 face,
                 graphic=is_fixed and sum(covered(box, line) for line in fixed_text) > _GRAPHIC_TEXT,
                 sought=label == sought,

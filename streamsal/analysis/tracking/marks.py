@@ -23,6 +23,7 @@ _SLOWEST = 0.05  # cells a frame; less is noise
 _GRACE = 0.45  # seconds for which a box that a keyframe missed is kept, if it looks the same
 _SAME_LOOK = 0.75  # correlation
 _THUMBNAIL = (16, 8)
+_STILL = np.zeros(4)
 
 
 class Mark:
@@ -32,21 +33,21 @@ class Mark:
         self.box, self.score = found.box, found.score
         self.steady = SteadyBox(found.box, dead_zone)
         self.found_at, self.look = frame.prepared.time, _look(frame, found.box)
-        self.step = np.zeros(4)
+        self.step = _STILL
         self.lips = Lips()
 
     def move(self, frame: MeasuredFrame) -> None:
         """Along the flow; but a graphic stays where it is while the world moves behind it."""
         prepared, size = frame.prepared, size_of(frame.flow)
         left, top, right, bottom = cells = to_pixels(self.box, size)
-        back = np.array(cv2.mean(inside(frame.flow, cells))[:2])
-        self.step = np.zeros(4)
-        if np.abs(back).max() > _SLOWEST:
-            centre = (left + right - 1) / 2 + back[0], (top + bottom - 1) / 2 + back[1]
+        across, down, _, _ = cv2.mean(inside(frame.flow, cells))
+        self.step = _STILL
+        if max(abs(across), abs(down)) > _SLOWEST:
+            centre = (left + right - 1) / 2 + across, (top + bottom - 1) / 2 + down
             now, unmoved = inside(prepared.grey, cells), inside(prepared.previous_grey, cells)
             moved = cv2.getRectSubPix(prepared.previous_grey, size_of(now), centre)
             if cv2.norm(now, moved) < cv2.norm(now, unmoved):
-                self.step = np.tile(-back / size, 2)
+                self.step = np.array([-across / size[0], -down / size[1]] * 2)
                 self.box = self.box + self.step
 
     def confirm(self, found: ScoredBox, frame: MeasuredFrame) -> None:

@@ -5,8 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import BgrImage, FractionalBox, Map
-from streamsal.core.geometry import size_of
+from streamsal.core.arrays import BgrImage, FractionalBox, Index, Map, Single
 from streamsal.core.kernel import kernel
 from streamsal.core.smoothing import blend
 
@@ -40,7 +39,7 @@ class Voice:
 class Lips:
     def __init__(self) -> None:
         self._activity = 0.0
-        self._before: BgrImage | None = None
+        self._before: tuple[Map, FractionalBox] | None = None  # the face, and where it was
 
     @property
     def speaking(self) -> float:
@@ -50,22 +49,50 @@ class Lips:
         self, image: BgrImage, box: FractionalBox, step: FractionalBox, heard: float, elapsed: float
     ) -> None:
         """`step` is how far `box` moved since the last call, `elapsed` seconds ago."""
-        before, self._before = self._before, image
-        if before is None or (box[3] - box[1]) * len(image) < _SMALLEST:
+        before, self._before = self._before, None
+        left, top, right, bottom = box.tolist()
+        if (bottom - top) * len(image) < _SMALLEST:
             return
+        self._before = (face := _patch(image, box)), box
+        if before is None:
+            return
+        moved = before[1] + step
+        if moved.tolist() != [left, top, right, bottom]:  # A keyframe has corrected the box.
+            face = _patch(image, moved)
         pace = min(_USUAL_STEP / elapsed, 4)
-        change = max(_mouth_change(_patch(image, box), _patch(before, box - step)), 0) * pace**0.5
-        speed = float(np.abs(step[:2] / (box[2:] - box[:2])).sum()) * pace
+        change = max(_mouth_change(face, before[0]), 0) * pace**0.5
+        across, down, _, _ = step.tolist()
+        speed = (abs(across) / (right - left) + abs(down) / (bottom - top)) * pace
         activity = min(change, _MOST_CHANGE) * heard / (1 + (speed / _FAST_HEAD) ** 2)
         self._activity += blend(elapsed, _SPEECH_TIME) * (activity - self._activity)
 
 
 def _patch(image: BgrImage, box: FractionalBox) -> Map:
-    left, top, right, bottom = (box * (size_of(image) * 2)).tolist()
-    matrix = np.array([[(right - left) / _PATCH[0], 0, left], [0, (bottom - top) / _PATCH[1], top]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    face = cv2.warpAffine(image, matrix, _PATCH, None, flags, cv2.BORDER_REPLICATE)
-    return cv2.GaussianBlur(cv2.cvtColor(face, cv2.COLOR_BGR2GRAY).astype(np.float32), (3, 3), 0)
+    sharp, face = np.empty((2, _PATCH[1], _PATCH[0]), np.float32)
+    _sample(image, box, sharp)
+    return cv2.GaussianBlur(sharp, (3, 3), 0, face)
+
+
+@kernel
+def _grey(image: BgrImage, y: Index, x: Index) -> Single:
+    blue, green, red = image[y, x, 0], image[y, x, 1], image[y, x, 2]
+    return np.float32(29 * blue + 150 * green + 77 * red) / np.float32(256)
+
+
+@kernel
+def _sample(image: BgrImage, box: FractionalBox, face: Map) -> None:
+    height, width, _ = image.shape
+    for row in range(_PATCH[1]):
+        y = min(max((box[1] + (box[3] - box[1]) * row / _PATCH[1]) * height, 0), height - 1.001)
+        top, bottom, down = np.uint32(y), np.uint32(y + 1), y - int(y)
+        for column in range(_PATCH[0]):
+            x = min(
+                max((box[0] + (box[2] - box[0]) * column / _PATCH[0]) * width, 0), width - 1.001
+            )
+            left, right, across = np.uint32(x), np.uint32(x + 1), x - int(x)
+            upper = _grey(image, top, left) * (1 - across) + _grey(image, top, right) * across
+            lower = _grey(image, bottom, left) * (1 - across) + _grey(image, bottom, right) * across
+            face[row, column] = upper + (lower - upper) * down
 
 
 @kernel

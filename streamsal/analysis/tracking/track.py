@@ -1,5 +1,6 @@
 """One object through time."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -83,12 +84,24 @@ class Track:
         """How well a detection continues this track: by overlap, or by nearness and colour."""
         whole, then, velocity = self._in_full
         hidden = time - then
-        expected = whole.box + velocity * hidden
-        shared = max(overlap(expected, found.box), overlap(self.last.box, found.box))
-        reach = (expected[2:] - expected[:2]) * _REACH + _WANDERING * hidden
+        expected, last, box = (
+            each.tolist() for each in (whole.box + velocity * hidden, self.last.box, found.box)
+        )
+        shared = max(overlap(expected, box), overlap(last, box))
+        wide, tall = (
+            (expected[n + 2] - expected[n]) * _REACH + _WANDERING * hidden for n in (0, 1)
+        )
         # It has gone on as it went, or has stopped where it was last seen.
-        apart = (np.array([expected, self.last.box]) - found.box).reshape(2, 2, 2).mean(axis=1)
-        near = np.exp(-np.square(apart / reach).sum(axis=1).min())
-        alike = np.exp(-np.sum(np.square(self.colour - found.colour)) / _SAME_COLOUR**2)
+        apart = min(
+            math.hypot(
+                (at[0] + at[2] - box[0] - box[2]) / wide, (at[1] + at[3] - box[1] - box[3]) / tall
+            )
+            / 2
+            for at in (expected, last)
+        )
+        near = math.exp(-(apart**2))
+        alike = math.exp(
+            -((math.dist(self.colour.tolist(), found.colour.tolist()) / _SAME_COLOUR) ** 2)
+        )
         heads = 0 if self.head is None or found.face is None else overlap(self.head, found.face)
-        return float(shared * (0.5 + 0.5 * alike) + (_NEARNESS * near + _SAME_HEAD * heads) * alike)
+        return shared * (0.5 + 0.5 * alike) + (_NEARNESS * near + _SAME_HEAD * heads) * alike

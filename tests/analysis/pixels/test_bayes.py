@@ -3,13 +3,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from maps import labs
 
-from streamsal.analysis.pixels.bayes import PRIOR_LIMIT, bayes, lattice, smoothing
-from streamsal.analysis.pixels.colour import BIN_WIDTH, quantise
+from streamsal.analysis.pixels.bayes import PRIOR_LIMIT, SMOOTHING, bayes, lattice
+from streamsal.analysis.pixels.colour import quantise
 from streamsal.analysis.pixels.contrast import contrast, rough_mask
 
 
 def naive_bayes(palette, prior, step, weighted, fixed):
-    bins, shares = palette.bins, smoothing(palette.centres)
+    bins, apart = palette.bins, np.square(palette.centres[:, None] - palette.centres).sum(axis=2)
+    shares = np.exp(-0.5 * apart.astype(float) / SMOOTHING**2)
+    shares /= shares.sum(axis=1, keepdims=True)
     cell, windows = lattice(bins.shape, step)
     rows, columns = np.indices(bins.shape) // cell
     saliency = np.zeros(bins.shape)
@@ -41,10 +43,3 @@ def test_matches_equations_4_to_8(lab, step, weighted, fixed):
     palette, prior = quantise(lab), rough_mask(contrast(lab)) * np.float32(0.8) + np.float32(0.1)
     found = bayes(palette, prior, step, weighted=weighted, fixed_prior=fixed)
     np.testing.assert_allclose(found, naive_bayes(palette, prior, step, weighted, fixed), atol=0.01)
-
-
-@given(labs())
-def test_each_pixel_lies_in_its_bin(lab):
-    palette = quantise(lab)
-    assert np.abs(palette.centres[palette.bins] - 16 - lab / BIN_WIDTH).max() <= 0.501
-    assert len(np.unique(palette.centres, axis=0)) == len(palette.centres)

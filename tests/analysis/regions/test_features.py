@@ -20,7 +20,7 @@ def naive_placement(box, shape):
 def test_matches_equations_3_to_6(lab):
     graph, bins = graph_of(lab), quantise(lab).bins
     masks = [graph.labels == region for region in range(graph.count)]
-    colours = np.array([lab[mask].mean(0, dtype=float) for mask in masks])
+    colours = np.array([lab[:, mask].mean(1, dtype=float) for mask in masks])
     linked = np.linalg.norm(colours[:, None] - colours, axis=2) < 15
     for _ in masks:
         linked = linked @ linked

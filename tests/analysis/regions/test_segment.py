@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from maps import box_of, graph_of, labs
+from maps import box_of, graph_of, labs, pixels_of
 
 from streamsal.analysis.regions.segment import STEPS, segment, split
 
@@ -35,12 +35,14 @@ def same_partition(first, second):
 @given(labs(smallest=1), st.sampled_from([1.3, 20.7, 300.1]), st.integers(0, 9))
 def test_matches_felzenszwalb(lab, scale, min_pixels):
     lab = np.rint(lab * 4) / 4  # Exact in any precision, so that both round alike.
-    assert same_partition(segment(lab, scale, min_pixels), naive_segment(lab, scale, min_pixels))
+    assert same_partition(
+        segment(lab, scale, min_pixels), naive_segment(pixels_of(lab), scale, min_pixels)
+    )
 
 
 @given(labs())
 def test_split_gives_connected_pieces(lab):
-    labels, mask = graph_of(lab).labels, lab[..., 1] % 7 > 2
+    labels, mask = graph_of(lab).labels, lab[1] % 7 > 2
     expected = np.zeros_like(labels)
     for label in np.unique(labels):
         pieces = cv2.connectedComponents(((labels == label) & mask).view(np.uint8), connectivity=4)[

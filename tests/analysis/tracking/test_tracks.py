@@ -46,12 +46,12 @@ def test_a_label_is_described_by_its_box_and_means():
     labels = np.zeros((10, 20), np.int32)
     labels[2:6, 5:15] = 2
     saliency, flow = np.float32(labels / 2), np.full((10, 20, 2), -2, np.float32)
-    lab = np.random.default_rng(0).random((10, 20, 3), np.float32)
+    lab = np.random.default_rng(0).random((3, 10, 20), np.float32)
     areas, boxes, means = describe(labels, saliency, saliency / 2, flow, lab)
     assert areas.tolist() == [0, 0, 40]
     # Between cell centres, saliency falls to a quarter at a quarter of a cell past the label.
     np.testing.assert_allclose(boxes[2], [4.75, 1.75, 15.25, 6.25])
-    np.testing.assert_allclose(means[2], [1, 0.5, -2, -2, *lab[labels == 2].mean(0)], rtol=1e-5)
+    np.testing.assert_allclose(means[2], [1, 0.5, *lab[:, labels == 2].mean(1), -2, -2], rtol=1e-5)
 
 
 def test_an_object_that_joined_another_is_remembered_for_longer():
