@@ -27,41 +27,48 @@ import streamsal
 from streamsal import Config
 from streamsal.analysis.detector import warm_up
 
+RUNS = 3
+
+
+def peer_rate(given, method, clip, frames):
+    script = given.contrib, ROOT / "benchmarks/opencv_peer.py"
+    return float(subprocess.check_output([*script, "time", method, clip, str(frames)]))
+
+
+def rates(given, clip):
+    """One run of each, in frames a second."""
+    times = race(
+        1,
+        decoding=lambda: drain(decoded(clip)),
+        default=lambda: process(clip, jsonl="out.jsonl"),
+        stream=lambda: drain(streamsal.stream(clip)),
+        fast=lambda: process(clip, Config.preset("fast"), jsonl="out.jsonl"),
+    )
+    peers = (("spectral", FRAMES), ("fine", 6)) if given.contrib else ()
+    return {name: FRAMES / time for name, time in times.items()} | {
+        f"OpenCV {method}": peer_rate(given, method, clip, frames) for method, frames in peers
+    }
+
 
 def throughput(given):
-    clip = joined(given.data, 1080)
-    rates = {
-        name: FRAMES / time
-        for name, time in race(
-            3,
-            decoding=lambda: drain(decoded(clip)),
-            default=lambda: process(clip, jsonl="out.jsonl"),
-            stream=lambda: drain(streamsal.stream(clip)),
-            fast=lambda: process(clip, Config.preset("fast"), jsonl="out.jsonl"),
-        ).items()
-    }
-    for method, frames in (("spectral", FRAMES), ("fine", 12)) if given.contrib else ():
-        script = given.contrib, ROOT / "benchmarks/opencv_peer.py"
-        printed = subprocess.check_output([*script, "time", method, clip, str(frames)])
-        rates[f"OpenCV {method}"] = float(printed)
-    heading("1080p", "fps", "× decoding")
-    for name, rate in rates.items():
-        row(name, round(rate), rate / rates["decoding"])
-    talk = talks(given.data)
-    times = race(
-        3, ours=lambda: process(talk, jsonl="out.jsonl"), decoding=lambda: drain(decoded(talk))
-    )
-    row("default, on talks", round(FRAMES / times["ours"]), times["decoding"] / times["ours"])
-    heading("Stage", "CPU ms a frame")
-    for stage, spent in process(clip, jsonl="out.jsonl").stage_seconds.items():
-        row(stage, 1000 * spent / FRAMES)
+    for name, clip in ("DAVIS", joined(given.data, 1080)), ("Talks", talks(given.data)):
+        runs = [rates(given, clip) for _ in range(RUNS)]
+        yardsticks = [each for each in ("decoding", "OpenCV spectral") if each in runs[0]]
+        heading(f"{name}, 1080p", "fps", *(f"× {each}" for each in yardsticks))
+        for way in runs[0]:
+            ratios = (np.median([run[way] / run[each] for run in runs]) for each in yardsticks)
+            row(way, round(np.median([run[way] for run in runs])), *ratios)
+        runs = [process(clip, jsonl="out.jsonl").stage_seconds for _ in range(RUNS)]
+        heading("Stage", "CPU ms a frame")
+        for stage in runs[0]:
+            row(stage, 1000 * np.median([run[stage] for run in runs]) / FRAMES)
 
 
 def clips(given):
     heading("Clip", "fps", "× decoding")
     for path in sorted(given.data.glob("clips/[!eb]*")):
         times = race(
-            2,
+            RUNS,
             ours=partial(process, path, jsonl="out.jsonl"),
             decoding=lambda path=path: drain(decoded(path)),
         )
@@ -88,7 +95,7 @@ def analysis(given):
         ("davis-train", davis_videos(given.data)),
     ):
         costs = np.array(
-            [in_parallel(update_cost, [(c, videos) for c in checkouts]) for _ in range(3)]
+            [in_parallel(update_cost, [(c, videos) for c in checkouts]) for _ in range(RUNS)]
         )
         row(
             name,
@@ -101,7 +108,7 @@ def batch(given):
     Path("list.txt").write_text("".join(f"file '{video}'\n" for video in davis_videos(given.data)))
     ffmpeg("-f", "concat", "-safe", 0, "-i", "list.txt", "-c", "copy", "one.mp4")
     times = race(
-        2,
+        RUNS,
         many=lambda: command(
             given.data / "davis-train/videos", "--jsonl", "out/{stem}.jsonl", "--overwrite"
         ),

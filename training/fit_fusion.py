@@ -2,7 +2,7 @@
 
 python training/fit_fusion.py DATA
 
-Video weights come from `davis-train`, with held-out photos and empty actives added as video
+Video weights come from `davis-train`, with held-out photos and empty scenes added as video
 frames that have no motion: DAVIS alone always has one subject, and it always moves. Photo
 weights come from the held-out photos of `duts-train`.
 """

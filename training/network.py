@@ -1,4 +1,9 @@
-"""One MobileNetV3-large trunk with two top-down decoders: subjects, and gaze, faces and text."""
+"""The network for whole frames: a MobileNetV4-small trunk, with one decoder for subjects and
+another for gaze, faces and text.
+
+Every layer is one that onnxruntime runs quickly in 8 bits: convolutions whose widths are
+multiples of 16, ReLU, sums and resizing.
+"""
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -6,25 +11,51 @@ from safetensors.torch import load_file
 from torch import nn
 from torch.nn import functional as F
 
-IMAGENET_WEIGHTS = "timm/mobilenetv3_large_100.ra_in1k"
-STAGE_STRIDES = (1, 2, 2, 2, 1, 2)
-FROZEN_STAGES = 2  # Early layers cost the most to train and change the least.
+IMAGENET_WEIGHTS = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+GREY, SPREAD = 114, 58  # ImageNet's mean and deviation, in levels
+_STAGES = 4
+_SCALE = 0.1
+_BLOCK_PARTS = ("dw_start", "pw_exp", "dw_mid", "pw_proj")
+
+
+class Rounded(nn.Sequential):
+    """Layers whose output the shipped network holds in 8 bits. Training can round it likewise."""
+
+    rounding = False
+
+    def forward(self, x):
+        return self._rounded(super().forward(x))
+
+    def _rounded(self, x):
+        if self.rounding:
+            values = x.data  # The gradient passes straight through.
+            step = (values.amax() - values.amin()) / 255 + 1e-9
+            values.div_(step).round_().mul_(step)
+        return x
+
+
+def _conv(inputs, outputs, size=1, stride=1, groups=1, relu=True):
+    conv = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, groups=groups, bias=False)
+    return Rounded(conv, nn.BatchNorm2d(outputs), *[nn.ReLU(inplace=True)] * relu)
 
 
 class FoldedConv(nn.Module):
-    """A pretrained convolution with its batch norm folded in, which trains twice as fast."""
+    """A pretrained convolution with its batch norm folded in.
 
-    def __init__(self, weights, conv, norm, stride=1):
+    Its filters differ in scale by orders of magnitude. Each is learnt as a shape of one size
+    times a fixed gain, so that one learning rate suits all.
+    """
+
+    def __init__(self, weights, conv, norm, stride):
         super().__init__()
-        kernel = weights[f"{conv}.weight"]
         gain = weights[f"{norm}.weight"] / (weights[f"{norm}.running_var"] + 1e-5).sqrt()
-        self.weight = nn.Parameter(kernel)
-        self.register_buffer("gain", gain.view(-1, 1, 1, 1))
+        kernel = weights[f"{conv}.weight"] * gain.view(-1, 1, 1, 1)
+        self.register_buffer("gain", kernel.square().mean((1, 2, 3), True).sqrt() / _SCALE + 1e-6)
+        self.weight = nn.Parameter(kernel / self.gain)
         self.bias = nn.Parameter(weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * gain)
         self.stride, self.padding = stride, kernel.shape[-1] // 2
         self.groups = len(kernel) if kernel.shape[1] == 1 else 1
-        # PyTorch has no quick gradient for 5×5 kernels, which would take a third of each step.
-        self.requires_grad_(kernel.shape[-1] < 5)
+        self.weight.requires_grad_(kernel.shape[-1] < 5)  # PyTorch has no quick gradient for 5×5.
 
     def forward(self, x):
         if self.groups > 1 and self.stride > 1:  # Its gradient is ten times slower in bfloat16.
@@ -33,115 +64,84 @@ class FoldedConv(nn.Module):
         return self._convolve(x)
 
     def _convolve(self, x):
-        kernel = self.weight * self.gain
-        return F.conv2d(x, kernel, self.bias, self.stride, self.padding, groups=self.groups)
+        return F.conv2d(
+            x, self.weight * self.gain, self.bias, self.stride, self.padding, groups=self.groups
+        )
 
 
-def _plain_conv(weights, name):
-    outputs, inputs = weights[f"{name}.weight"].shape[:2]
-    conv = nn.Conv2d(inputs, outputs, 1)
-    conv.load_state_dict({part: weights[f"{name}.{part}"] for part in ("weight", "bias")})
-    return conv
+def _pretrained(weights, conv, norm, stride, relu=True):
+    return Rounded(FoldedConv(weights, conv, norm, stride), *[nn.ReLU(inplace=True)] * relu)
 
 
-class InvertedResidual(nn.Module):
-    def __init__(self, weights, name, stride, activation):
+class InvertedBottleneck(Rounded):
+    def __init__(self, weights, name, stride):
         super().__init__()
-
-        def conv(kernel, norm, stride=1):
-            return FoldedConv(weights, f"{name}.{kernel}", f"{name}.{norm}", stride)
-
-        if f"{name}.conv_pwl.weight" in weights:
-            layers = [conv("conv_pw", "bn1"), activation, conv("conv_dw", "bn2", stride)]
-            self.project = conv("conv_pwl", "bn3")
-        else:
-            layers = [conv("conv_dw", "bn1", stride)]
-            self.project = conv("conv_pw", "bn2")
-        self.expand = nn.Sequential(*layers, activation)
-        self.excite = None
-        if f"{name}.se.conv_reduce.weight" in weights:
-            self.excite = nn.Sequential(
-                nn.AdaptiveAvgPool2d(1),
-                _plain_conv(weights, f"{name}.se.conv_reduce"),
-                nn.ReLU(),
-                _plain_conv(weights, f"{name}.se.conv_expand"),
-                nn.Hardsigmoid(),
-            )
+        self.residual = stride == 1
+        for part in _BLOCK_PARTS:
+            if f"{name}.{part}.conv.weight" in weights:
+                names = f"{name}.{part}.conv", f"{name}.{part}.bn"
+                relu = part in ("pw_exp", "dw_mid")
+                self.append(_pretrained(weights, *names, stride if part == "dw_mid" else 1, relu))
 
     def forward(self, x):
-        y = self.expand(x)
-        if self.excite is not None:
-            y = y * self.excite(y)
-        y = self.project(y)
-        return x + y if x.shape[1] == y.shape[1] else y
+        change = nn.Sequential.forward(self, x)
+        return self._rounded(x + change) if self.residual else change
 
 
-def _encoder():
-    weights = load_file(hf_hub_download(IMAGENET_WEIGHTS, "model.safetensors"))
-    stages = nn.ModuleList()
-    for stage, stride in enumerate(STAGE_STRIDES):
-        names = {key[:10] for key in weights if key.startswith(f"blocks.{stage}.")}
-        activation = nn.ReLU(inplace=True) if stage < 3 else nn.Hardswish()
-        blocks = [
-            InvertedResidual(weights, name, stride if index == 0 else 1, activation)
-            for index, name in enumerate(sorted(names))
-        ]
-        if stage == 0:
-            blocks = [FoldedConv(weights, "conv_stem", "bn1", 2), nn.Hardswish(), *blocks]
-        stages.append(nn.Sequential(*blocks))
-    stages[:FROZEN_STAGES].requires_grad_(False)
-    return stages
-
-
-def _pointwise(inputs, outputs):
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs))
-
-
-def _separable(inputs, outputs, size):
-    depthwise = nn.Conv2d(inputs, inputs, size, padding=size // 2, groups=inputs, bias=False)
-    return nn.Sequential(depthwise, _pointwise(inputs, outputs), nn.ReLU(inplace=True))
-
-
-def _motion_inlet(stride, outputs):
-    """Starts silent, and without biases stays so for an input of zeros."""
-    last = nn.Conv2d(16, outputs, 3, padding=1, bias=False)
-    nn.init.zeros_(last.weight)
-    first = nn.Conv2d(1, 16, 2 * stride, stride, stride // 2, bias=False)
-    return nn.Sequential(first, nn.ReLU(inplace=True), last)
-
-
-def _doubled(x):
-    return F.interpolate(x, scale_factor=2.0, mode="bilinear")
-
-
-def _context(outputs):
-    return nn.Sequential(
-        nn.AdaptiveAvgPool2d(1),
-        nn.Conv2d(160, outputs, 1),
-        nn.ReLU(),
-        nn.Conv2d(outputs, outputs, 1),
-    )
+def _block(weights, name, stride):
+    if f"{name}.conv.weight" in weights:
+        return _pretrained(weights, f"{name}.conv", f"{name}.bn1", stride)
+    return InvertedBottleneck(weights, name, stride)
 
 
 class Trunk(nn.Module):
-    """Normalised RGB, sides a multiple of 32, to features at strides 4, 8, 16 and 32.
-
-    `motion`, at stride 4, says roughly what moves. It is all zero where that is not known.
-    """
+    """Blue, green, red and motion, each as (level − GREY) / SPREAD, to features at strides 4, 8,
+    16 and 32. Motion says roughly what moves, and its level is 0 where that is not known."""
 
     def __init__(self):
         super().__init__()
-        self.encoder = _encoder()
-        self.motion8, self.motion16 = _motion_inlet(2, 40), _motion_inlet(4, 112)
+        weights = load_file(hf_hub_download(IMAGENET_WEIGHTS, "model.safetensors"))
+        weights["conv_stem.weight"] = F.pad(weights["conv_stem.weight"].flip(1), (0,) * 5 + (1,))
+        self.stem, self.stages = _pretrained(weights, "conv_stem", "bn1", 2), nn.ModuleList()
+        for stage in range(_STAGES):
+            names = sorted({key[:10] for key in weights if key.startswith(f"blocks.{stage}.")})
+            blocks = (_block(weights, name, 1 if n else 2) for n, name in enumerate(names))
+            self.stages.append(nn.Sequential(*blocks))
 
-    def forward(self, x, motion=None):
-        features = []
-        for index, stage in enumerate(self.encoder):
-            x = stage(x)
-            if motion is not None and (inlet := {2: self.motion8, 4: self.motion16}.get(index)):
-                x = x + inlet(motion)
-            features.append(x)
-        return [features[index] for index in (1, 2, 4, 5)]
+    def forward(self, x, train_first=True):
+        """The first stage costs the most to train, and has little to learn but motion."""
+        with torch.set_grad_enabled(train_first and torch.is_grad_enabled()):
+            first = x = self.stages[0](self.stem(x))
+        return [first, *[x := stage(x) for stage in self.stages[1:]]]
+
+
+def _separable(inputs, outputs):
+    return nn.Sequential(_conv(inputs, inputs, 3, 1, inputs, False), _conv(inputs, outputs))
+
+
+def doubled(x):
+    return F.interpolate(x, scale_factor=2.0, mode="bilinear")
+
+
+def _merged(coarse, fine):
+    return F.relu(doubled(coarse) + fine)
+
+
+class Context(nn.Module):
+    """The coarse half of a decoder, which sees the whole scene: 64 features at stride 16."""
+
+    def __init__(self):
+        super().__init__()
+        self.from32, self.from16 = _conv(128, 192, relu=False), _conv(96, 128, relu=False)
+        self.scene = nn.Sequential(
+            nn.AdaptiveAvgPool2d(1), nn.Conv2d(128, 128, 1), nn.ReLU(), nn.Conv2d(128, 192, 1)
+        )
+        self.at32 = nn.Sequential(_separable(192, 192), _separable(192, 192), _separable(192, 128))
+        self.at16 = nn.Sequential(_separable(128, 128), _separable(128, 64))
+
+    def forward(self, stride16, stride32):
+        x = self.at32(F.relu(self.from32(stride32) + self.scene(stride32)))
+        return self.at16(_merged(x, self.from16(stride16)))
 
 
 class SubjectDecoder(nn.Module):
@@ -149,22 +149,17 @@ class SubjectDecoder(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.top, self.scene = _pointwise(160, 128), _context(128)
-        self.at32 = nn.Sequential(_separable(128, 128, 5), _separable(128, 96, 5))
-        self.from16, self.from8 = _pointwise(112, 96), _pointwise(40, 48)
-        self.from4 = _pointwise(24, 32)
-        self.at16 = nn.Sequential(_separable(96, 96, 5), _separable(96, 48, 3))
-        self.at8 = nn.Sequential(_separable(48, 48, 3), _separable(48, 32, 3))
-        self.at4 = _separable(32, 16, 3)
-        self.coarse, self.fine = nn.Conv2d(48, 1, 1), nn.Conv2d(16, 4, 3, padding=1)
+        self.context = Context()
+        self.from8, self.from4 = _conv(64, 64, relu=False), _conv(32, 16, relu=False)
+        self.at8 = nn.Sequential(_separable(64, 64), _conv(64, 32, 3), _conv(32, 16))
+        self.at4 = _conv(16, 16, 3)
+        self.coarse, self.out = nn.Conv2d(64, 1, 1), nn.Conv2d(16, 16, 4, 2, 1)
 
     def forward(self, stride4, stride8, stride16, stride32):
-        x = self.at32(F.relu(self.top(stride32) + self.scene(stride32)))
-        x = self.at16(F.relu(_doubled(x) + self.from16(stride16)))
-        coarse = self.coarse(x)
-        x = self.at8(F.relu(_doubled(x) + self.from8(stride8)))
-        x = self.at4(F.relu(_doubled(x) + self.from4(stride4)))
-        return F.pixel_shuffle(self.fine(x), 2), coarse
+        context = self.context(stride16, stride32)
+        x = self.at8(_merged(context, self.from8(stride8)))
+        x = self.at4(_merged(x, self.from4(stride4)))
+        return F.pixel_shuffle(self.out(x), 4), self.coarse(context)
 
 
 class AttentionDecoder(nn.Module):
@@ -174,25 +169,28 @@ class AttentionDecoder(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.top, self.scene = _pointwise(160, 128), _context(128)
-        self.at32 = nn.Sequential(_separable(128, 128, 3), _separable(128, 96, 3))
-        self.from16, self.from8 = _pointwise(112, 96), _pointwise(40, 64)
-        self.from4 = nn.Sequential(nn.Conv2d(24, 64, 2, 2, bias=False), nn.BatchNorm2d(64))
-        self.at16 = nn.Sequential(_separable(96, 96, 3), _separable(96, 64, 3))
-        self.at8 = nn.Sequential(*(_separable(64, 64, 3) for _ in range(3)))
+        self.context = Context()
+        self.from8, self.from4 = _conv(64, 64, relu=False), _conv(32, 64, 2, 2, relu=False)
+        self.at8 = nn.Sequential(_conv(64, 64, 3), _separable(64, 64), _separable(64, 64))
         self.out = nn.Conv2d(64, 10, 1)
         with torch.no_grad():
             self.out.weight *= 0.1
             self.out.bias[:] = torch.tensor([0, -4, 0, 0, 1, 1, -3, -3, -3, -3])  # Both are rare.
 
     def forward(self, stride4, stride8, stride16, stride32):
-        x = self.at32(F.relu(self.top(stride32) + self.scene(stride32)))
-        x = self.at16(F.relu(_doubled(x) + self.from16(stride16)))
-        x = self.out(self.at8(F.relu(_doubled(x) + self.from8(stride8) + self.from4(stride4))))
+        x = _merged(self.context(stride16, stride32), self.from8(stride8) + self.from4(stride4))
+        x = self.out(self.at8(x))
         return x[:, :1], x[:, 1:6], F.pixel_shuffle(x[:, 6:], 2)
 
 
-class Network(nn.Module):
+class Trainable(nn.Module):
+    def settle(self, settled):
+        """A settled network runs as it will when shipped: rounded, and with fixed statistics."""
+        for layer in self.train(not settled).modules():
+            layer.rounding = settled
+
+
+class Network(Trainable):
     def __init__(self):
         super().__init__()
         self.trunk, self.subject, self.attention = Trunk(), SubjectDecoder(), AttentionDecoder()

@@ -1,125 +1,77 @@
-"""Trains the network from ImageNet weights and writes it as ONNX. Run it again to resume.
+"""Trains the networks from ImageNet weights and writes them as ONNX. Run it again to resume.
 
 python training/train.py DATA
 
-The first stage learns subjects on small crops. The second adds whole frames, with gaze, faces
-and text. Each core trains the same shared weights without locks (Hogwild, Niu et al. 2011),
-which for a network this small is faster than splitting each convolution between cores.
+The first stage teaches the small network subjects from crops, and subjects, gaze, faces and text
+from whole frames. The second teaches the large one subjects from crops alone.
+Each core trains the same shared weights without locks (Hogwild, Niu et al. 2011), which for a
+network this small is faster than splitting each convolution between cores.
 """
 
 import argparse
 import os
 import time
-from collections import defaultdict
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
+from batches import MASKED_FRAMES, draw_both, draw_crops, normalised
 from export import export
+from large_network import LargeNetwork
 from lettering import lines
 from losses import face_loss, gaze_loss, subject_loss, text_loss
 from moving import MovingExamples
 from network import Network
-from targets import face_target, gaze_target, text_target
+from predicted_gaze import predicted_fixations
 
-SUBJECT_STEPS = 30000
-BATCH, FRAME_BATCH, MASKED_FRAMES = 16, 10, 4
-SIZES = [(192, 192), (224, 128), (224, 160), (128, 128), (160, 224), (256, 192)]  # width, height
-SIZE_ODDS = [0.15, 0.25, 0.2, 0.2, 0.1, 0.1]
-CROP_SIZES = [(128, 128), (160, 160), (192, 128), (160, 128), (128, 192), (128, 160)]
-FRAME_SIZES, FRAME_ODDS = [(384, 224), (320, 256), (224, 320)], [0.7, 0.22, 0.08]
-MOVING_SHARE = 0.5  # of the batches of subjects
-FRAME_SHARE = 0.6  # of the second stage's batches
-PEAK_RATES = [(2e-4, 3e-3, 0), (1.2e-4, 8e-4, 4e-3)]  # by stage: the encoder, subjects, attention
+TRUNK_RATE, DECODER_RATE = 8e-5, 3e-3  # A higher rate for the trunk undoes what ImageNet taught.
+WARM_UP = 200  # steps
+SETTLED = 0.25  # of a stage's steps, at its end; see `Network.settle`
 STALE = 4  # A gradient that others have overtaken by more steps than this is dropped.
-REPORT_EVERY = 250
-MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
-NORMALISE = np.column_stack([np.diag(1 / 255 / STD)[:, ::-1], -MEAN / STD])  # from BGR bytes
+REPORT_EVERY = 2000
+HELD_OUT_BATCHES = 40
+WEIGHTS = {"subject": 1, "whole subject": 0.5, "gaze": 0.3, "faces": 0.6, "text": 0.5}
 
 
-def stacked(arrays):
-    return torch.from_numpy(np.stack(list(arrays)))
+@dataclass
+class Stage:
+    name: str
+    draw: Callable
+    steps: int
+    checkpoint: Path
 
 
-def normalised(images):
-    rgb = (cv2.transform(image.astype(np.float32), NORMALISE) for image in images)
-    return stacked(rgb).permute(0, 3, 1, 2)
-
-
-def subject_losses(network, source):
-    random = source.random
-    if random.random() < MOVING_SHARE:
-        draw, size = source.draw_moving, source.pick(CROP_SIZES)
-    else:
-        draw, size = source.draw, SIZES[random.choice(len(SIZES), p=SIZE_ODDS)]
-    # Mixing in plain examples keeps batch statistics alike for both kinds.
-    drawn = [(draw if n % 8 else source.draw)(size) for n in range(BATCH)]
-    images, masks, motion = zip(*drawn, strict=True)
-    with half_precision():
-        outputs = network.subject(*network.trunk(normalised(images), stacked(motion)[:, None]))
-    return {"subject": subject_loss(*outputs, stacked(masks)[:, None] / 255)}
-
-
-def frame_losses(network, source):
-    size = FRAME_SIZES[source.random.choice(len(FRAME_SIZES), p=FRAME_ODDS)]
-    frames = [source.draw_frame(size, n < MASKED_FRAMES) for n in range(FRAME_BATCH)]
-    with half_precision():
-        features = network.trunk(normalised(frame.image for frame in frames))
+def losses(network, batch):
+    half_precision = torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
+    with half_precision:
+        crops = network.subject(*network.trunk(normalised(batch["crops"])))
+    parts = {"subject": subject_loss(*crops, batch["crop masks"][:, None] / 255)}
+    if "frames" not in batch:
+        return parts
+    with half_precision:
+        features = network.trunk(normalised(batch["frames"]), train_first=False)
+        whole = network.subject(*(level[:MASKED_FRAMES] for level in features))
         gaze, faces, text = network.attention(*features)
-        subject = network.subject(*(level[:MASKED_FRAMES] for level in features))
-    masks = stacked(frame.mask for frame in frames[:MASKED_FRAMES])[:, None] / 255
-    return {
-        "whole subject": 0.5 * subject_loss(*subject, masks),
-        "gaze": 0.4 * gaze_loss(gaze, stacked(map(gaze_target, frames))),
-        "faces": 0.6 * face_loss(faces, stacked(map(face_target, frames))),
-        "text": 0.5 * text_loss(text, stacked(map(text_target, frames))),
+    return parts | {
+        "whole subject": subject_loss(*whole, batch["frame masks"][:, None] / 255),
+        "gaze": gaze_loss(gaze, batch["gaze"]),
+        "faces": face_loss(faces, batch["faces"]),
+        "text": text_loss(text, batch["text"]),
     }
 
 
-def half_precision():
-    return torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
-
-
-def learning_rates(step, steps):
-    """Each stage warms up, holds, and falls to nearly nothing."""
-    stage = int(step >= SUBJECT_STEPS)
-    first, last = (SUBJECT_STEPS, steps) if stage else (0, SUBJECT_STEPS)
-    share = min((step - first + 1) / 150, 1, 1.6 * (last - step) / (last - first) + 0.005)
-    return [peak * share for peak in PEAK_RATES[stage]]
-
-
-def work(network, clock, options, source, leads):
-    """One core's loop. `clock` counts the steps of all; the core that `leads` saves."""
-    groups = [[], [], []]
-    for name, weight in network.named_parameters():
-        if weight.requires_grad:
-            groups[0 if "encoder" in name else 2 if "attention" in name else 1].append(weight)
-    optimiser = torch.optim.AdamW([{"params": g} for g in groups], weight_decay=0.02, fused=True)
-    source.random = random = np.random.default_rng()
-    history, reported, started = defaultdict(list), int(clock), time.monotonic()
-    while (step := int(clock)) < options.steps:
-        # Crops and whole frames differ too much to share batch statistics.
-        network.subject.train(step < SUBJECT_STEPS)
-        whole = step >= SUBJECT_STEPS and random.random() < FRAME_SHARE
-        losses = frame_losses(network, source) if whole else subject_losses(network, source)
-        optimiser.zero_grad()
-        sum(losses.values()).backward()
-        norm = torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
-        if int(clock) - step > STALE * options.cores or not norm.isfinite():
-            continue
-        rates = learning_rates(step, options.steps)
-        for group, rate in zip(optimiser.param_groups, rates, strict=True):
-            group["lr"] = rate
-        optimiser.step()
-        clock += 1
-        for name, loss in losses.items():
-            history[name].append(loss.item())
-        if leads and step >= reported + REPORT_EVERY:
-            save(network, step, options.checkpoint)
-            means = (f"{name} {np.mean(values):.3f}" for name, values in sorted(history.items()))
-            print(f"step {step}  {time.monotonic() - started:.0f} s", *means, sep="  ", flush=True)
-            history, reported = defaultdict(list), step
+@torch.no_grad()
+def report(title, network, batches):
+    totals = Counter()
+    network.settle(True)
+    for batch in batches:
+        totals.update(losses(network, batch))
+    means = (f"{name} {total / len(batches):.3f}" for name, total in totals.items())
+    print(title, *means, sep="  ", flush=True)
 
 
 def save(network, step, checkpoint):
@@ -127,38 +79,71 @@ def save(network, step, checkpoint):
     unfinished.replace(checkpoint)
 
 
+def work(network, clock, stage, cores, source, held_out):
+    """One core's loop. `clock` counts the steps of all. The core that has `held_out` saves."""
+    decoders = [each for name, each in network.named_parameters() if not name.startswith("trunk")]
+    groups = [{"params": network.trunk.parameters()}, {"params": decoders}]
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.03, fused=True)
+    source.random, started = np.random.default_rng(), time.monotonic()
+    first = reported = int(clock)
+    while (step := int(clock)) < stage.steps:
+        left = 1 - step / stage.steps
+        share = min((step - first + 1) / WARM_UP, 1, 1.4 * left + 0.002)
+        for group, rate in zip(optimiser.param_groups, (TRUNK_RATE, DECODER_RATE), strict=True):
+            group["lr"] = rate * share
+        network.settle(left < SETTLED)
+        optimiser.zero_grad()
+        parts = losses(network, stage.draw(source))
+        sum(WEIGHTS[name] * loss for name, loss in parts.items()).backward()
+        norm = torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0, foreach=True)
+        if int(clock) - step <= STALE * cores and norm.isfinite():
+            optimiser.step()
+            clock += 1
+        if held_out and step >= reported + REPORT_EVERY:
+            save(network, reported := step, stage.checkpoint)
+            report(f"step {step}  {time.monotonic() - started:.0f} s", network, held_out)
+
+
+def train(network, stage, cores, source, held_out):
+    clock = torch.tensor(0).share_memory_()
+    if stage.checkpoint.exists():
+        weights, step = torch.load(stage.checkpoint)
+        network.load_state_dict(weights)
+        clock += step
+    fork, shared = torch.multiprocessing.get_context("fork"), (network, clock, stage, cores, source)
+    others = [fork.Process(target=work, args=(*shared, []), daemon=True) for _ in range(cores - 1)]
+    for process in others:
+        process.start()
+    work(*shared, held_out)
+    for process in others:
+        process.join()
+    save(network, int(clock), stage.checkpoint)
+    report(stage.name, network, held_out)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="folder with duts-train/ and gaze-photos/")
-    parser.add_argument("--steps", type=int, default=SUBJECT_STEPS + 26000)
+    parser.add_argument("--steps", type=int, nargs=2, default=[17500, 40000], help="of each stage")
     parser.add_argument("--cores", type=int, default=min(os.cpu_count(), 8))
-    parser.add_argument("--checkpoint", type=Path, default=Path("checkpoint.pt"))
+    parser.add_argument("--checkpoints", type=Path, default=Path(), help="folder")
     options = parser.parse_args()
     cv2.setNumThreads(1)
     torch.set_num_threads(1)
     # Our many sizes overflow PyTorch's caches of compiled convolutions, which halves its speed.
     os.environ.update(ONEDNN_PRIMITIVE_CACHE_CAPACITY="20000", LRU_CACHE_CAPACITY="20000")
     torch.set_flush_denormal(True)  # Gradients on empty scenes get small enough to be slow.
-    network, clock = Network().to(memory_format=torch.channels_last), torch.tensor(0)
-    if options.checkpoint.exists():
-        weights, step = torch.load(options.checkpoint)
-        network.load_state_dict(weights)
-        clock += step
     lines()  # Before the fork, like the photos, so that they are held once.
-    source = MovingExamples(options.data)
-    shared = network.share_memory(), clock.share_memory_(), options, source
-    fork = torch.multiprocessing.get_context("fork")
-    others = [
-        fork.Process(target=work, args=(*shared, False), daemon=True)
-        for _ in range(options.cores - 1)
-    ]
-    for process in others:
-        process.start()
-    work(*shared, True)
-    for process in others:
-        process.join()
-    save(network, int(clock), options.checkpoint)
-    export(network)
+    source, unseen = MovingExamples(options.data), MovingExamples(options.data, held_out=True)
+    for photo in source.masked:
+        photo.fixations = predicted_fixations(photo)
+    stages = ("frame", Network, draw_both), ("subject", LargeNetwork, draw_crops)
+    for (name, kind, draw), steps in zip(stages, options.steps, strict=True):
+        network = kind().to(memory_format=torch.channels_last).share_memory()
+        stage = Stage(name, draw, steps, options.checkpoints / f"{name}.pt")
+        held_out = [draw(unseen) for _ in range(HELD_OUT_BATCHES)]
+        train(network, stage, options.cores, source, held_out)
+        export(network, held_out, name, rounded=kind is Network)
 
 
 if __name__ == "__main__":

@@ -119,7 +119,7 @@ class Detector:
 def warm_up(config: Config) -> None:
     """Loads or compiles every kernel, so that a live source's first frames do not wait for it."""
     detector = Detector(config.with_values({"focus": {"ignore": [], "protect": [], "follow": []}}))
-    for step in range(4):
+    for step in range(4):  # The last jumps, as at a cut.
         image = np.full((90, 160, 3), 200, np.uint8)
         cv2.circle(image, (40 + 80 * (step // 3) + step, 45), 25, (30, 30, 220), -1)
         detector.update(image).saliency_levels  # noqa: B018

@@ -15,7 +15,7 @@ from streamsal.analysis.flow.warp import carry
 from streamsal.analysis.tracking.marks import Mark
 from streamsal.core.arrays import FractionalBox, Map, Positions
 from streamsal.core.geometry import Box, inside, size_of
-from streamsal.core.smoothing import blend
+from streamsal.core.smoothing import blend, blurred
 
 _NETWORK, _CENTRE, _MOTION, _SPEECH = 1.4, 8.5, 0.8, 0.9
 _LEAST_MOTION, _LEAST_SPEECH, _LEAST_SALIENCY = 0.1, 0.15, 0.1
@@ -72,7 +72,7 @@ def gaze_map(
 ) -> Map:
     """On the grid, with its peak at 1. `speech` has each face's box and how surely it speaks."""
     x, y, centred = _coordinates(*motion.shape)
-    moving = cv2.log(_spread(motion, _MOTION_SPREAD) + np.float32(_LEAST_MOTION))
+    moving = cv2.log(blurred(motion, _MOTION_SPREAD) + np.float32(_LEAST_MOTION))
     logs = _NETWORK * density() + _MOTION * moving + centred
     most = max((speaking for _, speaking in speech), default=0)
     for box, speaking in speech:
@@ -91,12 +91,7 @@ def gaze_map(
 
 def _from_saliency(saliency: Map) -> Map:
     """For a method with no gaze of its own."""
-    return cv2.log(_spread(saliency, _SALIENCY_SPREAD) + np.float32(_LEAST_SALIENCY))
-
-
-def _spread(values: Map, share: float) -> Map:
-    side = 2 * round(1.2 * share * max(values.shape)) + 1  # Two boxes are near enough a Gaussian.
-    return cv2.blur(cv2.blur(values, (side, side)), (side, side))
+    return cv2.log(blurred(saliency, _SALIENCY_SPREAD) + np.float32(_LEAST_SALIENCY))
 
 
 @lru_cache(maxsize=8)

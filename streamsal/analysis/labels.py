@@ -2,16 +2,7 @@
 
 import numpy as np
 
-from streamsal.core.arrays import (
-    Floats,
-    Flow,
-    Integers,
-    Labels,
-    LabImage,
-    Map,
-    Mask,
-    Single,
-)
+from streamsal.core.arrays import Floats, Flow, Integers, Labels, LabImage, Map, Mask, Single
 from streamsal.core.kernel import kernel
 
 _REACH = 12  # Cells by which an object may outgrow its carried outline in one frame.

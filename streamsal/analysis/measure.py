@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from streamsal.analysis.flow.dense import backward_flow
-from streamsal.analysis.network import View, load_network
+from streamsal.analysis.network import load_network
+from streamsal.analysis.network.base import View
 from streamsal.analysis.pixels.colour import Palette, quantise, to_lab
 from streamsal.analysis.pixels.contrast import contrast
 from streamsal.analysis.prepare.frames import PreparedFrame
@@ -15,12 +16,7 @@ from streamsal.analysis.regions.graph import RegionGraph
 from streamsal.analysis.regions.placement import fitted_histograms
 from streamsal.analysis.regions.segment import segment
 from streamsal.config import Config
-from streamsal.core.arrays import (
-    Floats,
-    Flow,
-    LabImage,
-    Map,
-)
+from streamsal.core.arrays import Floats, Flow, LabImage, Map
 from streamsal.core.geometry import size_of
 
 _SEGMENTATION_SIGMA = 0.5  # cells
@@ -50,7 +46,7 @@ class Measurer:
 
     def __init__(self, config: Config, photo: bool) -> None:
         self.config, self.photo = config, photo
-        self.network = load_network(config.prior) if config.prior.enabled else None
+        self.network = load_network(config.prior, photo) if config.prior.enabled else None
         self.histograms = fitted_histograms()
 
     def measure(self, frame: PreparedFrame) -> MeasuredFrame:
@@ -70,5 +66,5 @@ class Measurer:
         smooth = np.stack([cv2.GaussianBlur(plane, (3, 3), _SEGMENTATION_SIGMA) for plane in lab])
         graph = RegionGraph(segment(smooth, regions.scale, round(regions.min_area * grid.size)))
         saliency = region_saliency(graph, lab, palette.bins, regions, self.histograms)
-        view = self.network.view(frame.image, size_of(grid), self.photo) if self.network else None
+        view = self.network.view(frame.image, size_of(grid)) if self.network else None
         return KeyframeMeasurements(graph, saliency, view)

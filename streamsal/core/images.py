@@ -3,12 +3,7 @@
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import (
-    BgrImage,
-    GreyImage,
-    Integers,
-    Raster,
-)
+from streamsal.core.arrays import BgrImage, GreyImage, Integers, Raster
 from streamsal.core.geometry import WORKING_SCALE, Size, size_of, size_problem
 from streamsal.core.kernel import kernel
 from streamsal.errors import UsageError
@@ -52,8 +47,11 @@ def shrink(image: Raster, size: Size) -> Raster:
     width, height = size
     if size_of(image) == size:
         return image
-    if image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
+    factor = min(image.shape[1] / width, image.shape[0] / height)
+    if factor >= 4:  # Only some pixels are read, so that the cost stays the same.
         image = cv2.resize(image, (2 * width, 2 * height))
+    elif factor >= 2:
+        image = cv2.resize(image[: len(image) & ~1, : image.shape[1] & ~1], None, fx=0.5, fy=0.5)
     return cv2.resize(image, size)
 
 

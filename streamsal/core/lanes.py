@@ -94,6 +94,17 @@ def total(_: Any, lanes: Lanes) -> Any:
     return types.float32(lanes), build
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def absolute(_: Any, lanes: Lanes) -> Lanes:
+    def build(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        (given,) = values
+        return builder.select(
+            builder.fcmp_ordered("<", given, _VECTOR(None), _FAST), builder.fneg(given), given
+        )
+
+    return _LANES(lanes), build
+
+
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         given = zip(values, signature.args, strict=True)

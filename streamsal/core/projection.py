@@ -3,10 +3,7 @@
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import (
-    FractionalBox,
-    Raster,
-)
+from streamsal.core.arrays import FractionalBox, Raster
 from streamsal.core.geometry import Size, size_of
 
 WHOLE = np.array([0.0, 0.0, 1.0, 1.0])

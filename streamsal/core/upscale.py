@@ -3,14 +3,7 @@
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import (
-    BgrImage,
-    Floats,
-    GreyImage,
-    Integers,
-    Map,
-    Mask,
-)
+from streamsal.core.arrays import BgrImage, Floats, GreyImage, Integers, Map, Mask
 from streamsal.core.geometry import size_of
 from streamsal.core.kernel import kernel
 

@@ -191,8 +191,10 @@ class Stream:
             newest = self._stage("reader", self._read(source), 1, keep_packets)
             results = self._stage("ordered stage", self._analyse(newest), 1, keep_news)
             return self._stage("writer", self._write(results), 1, keep_cut)
-        dispatched = self._stage("reader", self._dispatch(source), _DEPTH + self._job.threads)
-        results = self._stage("ordered stage", self._conclude(dispatched), _DEPTH)
+        # A click in the window acts on the next frame read, so that must not be far ahead.
+        depth = 1 if self._job.outputs.show else _DEPTH
+        dispatched = self._stage("reader", self._dispatch(source), depth + self._job.threads)
+        results = self._stage("ordered stage", self._conclude(dispatched), depth)
         written = self._write(results)
         return self._stage("writer", written if self._attended else self._drain(written), 2)
 

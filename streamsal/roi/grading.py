@@ -5,6 +5,7 @@ that it gets. The gaze map is sharper than a crowd of viewers, so a gentler slop
 """
 
 import math
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from streamsal.config import Roi
 from streamsal.core.arrays import Map
 from streamsal.core.geometry import inside, size_of, to_fractions, to_pixels, within
+from streamsal.core.smoothing import blurred
 from streamsal.results import Result
 
 # All in units of `roi.strength`, which is what the background gives up.
@@ -29,14 +31,27 @@ _EDGE = 0.008  # of the longer side
 _PATIENCE = 1.5  # seconds for which the map outlasts its last subject, and over which it then fades
 
 
+_graded: WeakKeyDictionary[Result, dict[Roi, Map]] = WeakKeyDictionary()
+
+
 def grades(result: Result, settings: Roi) -> Map:
-    """On the grid, from `BEST` to 1. All 0 where nothing has been found for a while."""
+    """On the grid, from `BEST` to 1. All 0 where nothing has been found for a while.
+
+    Every output of a frame asks for the same map, so it is kept for as long as the result is.
+    """
+    known = _graded.setdefault(result, {})
+    if settings not in known:
+        known[settings] = _grades(result, settings)
+    return known[settings]
+
+
+def _grades(result: Result, settings: Roi) -> Map:
     maps, longer = result.maps, max(result.maps.saliency.shape)
     vacant = (result.time - maps.owned_at).astype(np.float32) * (maps.owners == 0)
     has_marks = result.faces or result.text or result.protected
     confidence = 1 if has_marks else min(max(2 - float(vacant.min()) / _PATIENCE, 0), 1)
     gaze = maps.gaze()
-    spread = cv2.GaussianBlur(gaze, (0, 0), _SPREAD * longer) + np.float32(1e-6)
+    spread = np.maximum(blurred(gaze, _SPREAD), 0) + np.float32(1e-6)
     # Against the average fixation rather than the peak, so that the map flattens as gaze spreads.
     usual = float((spread * spread).sum() / spread.sum())
     area = float(spread.mean()) / usual
@@ -47,7 +62,7 @@ def grades(result: Result, settings: Roi) -> Map:
     held = np.clip(1 - vacant / max(settings.release, 1e-6), 0, 1)
     reach = 2 * round(settings.margin * longer) + 1
     held = cv2.dilate(held, np.ones((reach, reach), np.uint8))
-    held = np.maximum(held, cv2.GaussianBlur(held, (0, 0), _EDGE * longer))
+    held = np.maximum(held, blurred(held, _EDGE))
     graded = np.minimum(graded, 1 - held * (1 - _subject_grade(result, area)))
     np.minimum(graded, 0, out=graded, where=cv2.dilate(maps.suspected(), _AROUND) > _SUSPECTED)
     for zone in result.ignored:

@@ -63,9 +63,7 @@ def test_memory_keeps_a_subject_that_one_look_misses(monkeypatch):
     detector = Detector(Config().with_values({"keyframes.interval": 0}))
     for _ in range(5):
         detector.update(with_ball(room(), 200))
-    monkeypatch.setattr(
-        "streamsal.analysis.network._on_grid", lambda _, size: np.zeros(size[::-1], "f4")
-    )
+    monkeypatch.setattr("streamsal.analysis.network.base.CERTAIN", 0)
     detector.update(with_ball(room(), 200))
     cues = detector.shot.cues
     assert cues["memory"][50, 50] > 4 and not cues["second_look"].any()

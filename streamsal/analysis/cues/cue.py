@@ -6,9 +6,7 @@ from enum import Enum, auto
 
 from streamsal.analysis.measure import MeasuredFrame, Measurer
 from streamsal.analysis.shot import Shot
-from streamsal.core.arrays import (
-    Map,
-)
+from streamsal.core.arrays import Map
 
 
 class Stage(Enum):

@@ -8,10 +8,7 @@ from streamsal.analysis.measure import MeasuredFrame, Measurer
 from streamsal.analysis.pixels.motion import SURE_MOTION
 from streamsal.analysis.shot import Shot
 from streamsal.config import Prior
-from streamsal.core.arrays import (
-    Map,
-    Mask,
-)
+from streamsal.core.arrays import Map, Mask
 from streamsal.core.geometry import Box, area_of, inside, overlap, size_of, to_working
 
 _SUSPECTED = -2.0  # log-odds; a faint subject is the one that gains most from a closer look
@@ -43,20 +40,24 @@ def measure(frame: MeasuredFrame, shot: Shot, measurer: Measurer) -> Map:
         boxes = [_with_context(chosen, suspects.shape), *boxes[: len(boxes) - 1]]
     for box in reversed(boxes):
         patch, crop = inside(odds, box), inside(frame.prepared.image, to_working(box))
-        closer = network.log_odds(crop, side, size_of(patch), photo, inside(shot.motion, box))
+        closer = network.log_odds(crop, side, size_of(patch), inside(shot.motion, box))
         patch += (closer - patch) * _feathered(box, odds.shape)
     return odds
 
 
 def crops(suspects: Mask, most: int) -> list[Box]:
     """Boxes with some context around the largest blobs in a mask."""
-    _, _, blobs, _ = cv2.connectedComponentsWithStats(suspects.view(np.uint8))
-    blobs = blobs[1:][np.argsort(-blobs[1:, cv2.CC_STAT_AREA], kind="stable")]
+    outlines, _ = cv2.findContours(
+        suspects.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
+    # An outline runs through the middle of its cells, so it leaves out half of each.
+    blobs = [
+        (cv2.contourArea(each) + len(each) / 2 + 1, cv2.boundingRect(each)) for each in outlines
+    ]
+    blobs.sort(reverse=True)
     boxes: list[Box] = []
-    for x, y, w, h, area in blobs.tolist():
-        if len(boxes) == most or area < max(
-            _MIN_COMPANION * blobs[0, cv2.CC_STAT_AREA], _MIN_CELLS
-        ):
+    for area, (x, y, w, h) in blobs:
+        if len(boxes) == most or area < max(_MIN_COMPANION * blobs[0][0], _MIN_CELLS):
             break
         crop = _with_context((x, y, x + w, y + h), suspects.shape)
         if all(overlap(crop, other) < _SAME_CROP for other in boxes):

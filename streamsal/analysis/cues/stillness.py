@@ -5,9 +5,7 @@ import numpy as np
 from streamsal.analysis.cues.cue import Cue, Stage
 from streamsal.analysis.measure import MeasuredFrame, Measurer
 from streamsal.analysis.shot import Shot
-from streamsal.core.arrays import (
-    Map,
-)
+from streamsal.core.arrays import Map
 
 
 def measure(frame: MeasuredFrame, shot: Shot, measurer: Measurer) -> Map:

@@ -8,15 +8,7 @@ import cv2
 import numpy as np
 
 from streamsal.analysis.flow.warp import nearest
-from streamsal.core.arrays import (
-    Floats,
-    GreyImage,
-    Integers,
-    Labels,
-    LabImage,
-    Mask,
-    Positions,
-)
+from streamsal.core.arrays import Floats, GreyImage, Integers, Labels, LabImage, Mask, Positions
 from streamsal.core.kernel import kernel
 from streamsal.core.lanes import LANES, filled, load, store, total
 

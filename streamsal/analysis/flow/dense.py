@@ -18,7 +18,7 @@ _PATCH, _STRIDE = LANES, 6  # cells
 _COARSEST = 56  # The pyramid ends with a longer side below this.
 _MARGIN = 4  # cells of the coarsest level by which a patch may leave the frame
 _MOST_STEPS = 12
-_SETTLED = np.float32(0.05**2)  # a squared step, in cells
+_SETTLED = np.float32(0.04)  # cells
 _SAME_GUESS = np.float32(0.25)  # cells
 _STIFFNESS = np.float32(4)  # keeps a patch with no texture where it was guessed
 
@@ -140,8 +140,10 @@ def _search(
                         best, u, v = tried, a, b
             for _ in range(_MOST_STEPS):
                 a, b = u - xx * best[1] - xy * best[2], v - xy * best[1] - yy * best[2]
-                if (a - u) * (a - u) + (b - v) * (b - v) < _SETTLED:
+                step = max(abs(a - u), abs(b - v))
+                if step < _SETTLED:
                     u, v = a, b
+                if not _SETTLED <= step < _PATCH:  # Slopes say nothing of what lies further off.
                     break
                 tried = _mismatch(now, before, slopes, top, left, a, b)
                 if tried[0] >= best[0]:

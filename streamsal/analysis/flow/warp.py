@@ -5,12 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import (
-    Flow,
-    Index,
-    Positions,
-    Raster,
-)
+from streamsal.core.arrays import Flow, Index, Positions, Raster
 from streamsal.core.kernel import kernel
 
 

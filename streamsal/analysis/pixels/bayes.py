@@ -10,12 +10,7 @@ from typing import Any
 import numpy as np
 
 from streamsal.analysis.pixels.colour import Palette
-from streamsal.core.arrays import (
-    Floats,
-    Integers,
-    Labels,
-    Map,
-)
+from streamsal.core.arrays import Floats, Integers, Labels, Map
 from streamsal.core.kernel import kernel
 from streamsal.core.lanes import LANES, load, store
 

@@ -4,13 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamsal.core.arrays import (
-    BgrImage,
-    Floats,
-    Integers,
-    Labels,
-    LabImage,
-)
+from streamsal.core.arrays import BgrImage, Floats, Integers, Labels, LabImage
 from streamsal.core.kernel import kernel
 
 BIN_WIDTH = np.array([12.5, 9.0, 9.0], np.float32)  # L, a, b

@@ -3,11 +3,7 @@
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import (
-    Floats,
-    LabImage,
-    Map,
-)
+from streamsal.core.arrays import Floats, LabImage, Map
 from streamsal.core.kernel import kernel
 
 

@@ -6,12 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import (
-    Floats,
-    Flow,
-    Map,
-    Single,
-)
+from streamsal.core.arrays import Floats, Flow, Map, Single
 from streamsal.core.kernel import kernel
 from streamsal.core.lanes import LANES, filled, load, store, total
 

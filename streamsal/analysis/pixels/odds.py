@@ -3,9 +3,7 @@
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import (
-    Map,
-)
+from streamsal.core.arrays import Map
 
 _LARGEST_EXPONENT = 30
 

@@ -3,11 +3,7 @@
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import (
-    BgrImage,
-    FractionalBox,
-    GreyImage,
-)
+from streamsal.core.arrays import BgrImage, FractionalBox, GreyImage
 from streamsal.core.geometry import Box, inside, size_of, to_pixels
 
 _BLACK = 14  # grey level

@@ -3,14 +3,12 @@
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import (
-    BgrImage,
-    GreyImage,
-)
+from streamsal.core.arrays import BgrImage, GreyImage, Map
 from streamsal.core.kernel import kernel
+from streamsal.core.lanes import LANES, absolute, filled, load, total
 
 _SIZE = (48, 32)
-_BLOCK = 8
+_BLOCK = LANES
 _REACH = 5
 _PLAIN = 6.0  # grey levels; keeps the noise of a bare wall from counting as contrast
 _SUDDEN = 2.0  # A cut changes this many times more than the frames before it did.
@@ -59,7 +57,8 @@ def _mismatch(source: GreyImage, target: GreyImage) -> float:
     ranks = np.minimum(np.cumsum(counts) - (counts + 1) // 2, source.size - 1)
     relit = cv2.LUT(source, np.sort(target, axis=None, kind="stable")[ranks])
     padded = cv2.copyMakeBorder(relit, _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REFLECT)
-    return _best_block_differences(padded, target) / target.size / _contrast(target)
+    differences = _best_block_differences(padded.astype(np.float32), target.astype(np.float32))
+    return differences / target.size / _contrast(target)
 
 
 def _hue_change(before: BgrImage, after: BgrImage) -> float:
@@ -72,17 +71,18 @@ def _hue_change(before: BgrImage, after: BgrImage) -> float:
 
 
 @kernel
-def _best_block_differences(padded: GreyImage, target: GreyImage) -> int:
-    total = 0
+def _best_block_differences(padded: Map, target: Map) -> float:
+    differences = 0.0
     for top in range(0, target.shape[0], _BLOCK):
         for left in range(0, target.shape[1], _BLOCK):
-            best = 255 * _BLOCK * _BLOCK
+            best = np.float32(255 * _BLOCK * _BLOCK)
             for down in range(2 * _REACH + 1):
                 for across in range(2 * _REACH + 1):
-                    difference = 0
+                    sums = filled(0)
                     for y in range(top, top + _BLOCK):
-                        for x in range(left, left + _BLOCK):
-                            difference += abs(np.int32(padded[y + down, x + across]) - target[y, x])
-                    best = min(best, difference)
-            total += best
-    return total
+                        sums += absolute(
+                            load(padded, (y + down, left + across)) - load(target, (y, left))
+                        )
+                    best = min(best, total(sums))
+            differences += float(best)
+    return differences

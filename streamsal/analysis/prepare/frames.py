@@ -5,13 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Protocol
 
-from streamsal.core.arrays import (
-    BgrImage,
-    Floats,
-    FractionalBox,
-    GreyImage,
-    Raster,
-)
+from streamsal.core.arrays import BgrImage, Floats, FractionalBox, GreyImage, Raster
 from streamsal.core.geometry import Box, Size, size_of
 from streamsal.core.images import as_bgr, shrink
 

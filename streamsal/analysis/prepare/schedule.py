@@ -8,9 +8,7 @@ from streamsal.analysis.prepare.cuts import CutFinder
 from streamsal.analysis.prepare.frames import PreparedFrame, SourceFrame
 from streamsal.analysis.prepare.guide import Guide, cells_of, painted_out
 from streamsal.config import Keyframes
-from streamsal.core.arrays import (
-    GreyImage,
-)
+from streamsal.core.arrays import GreyImage, Raster
 from streamsal.core.geometry import (
     Box,
     Size,
@@ -54,12 +52,13 @@ class Scheduler:
         guidance, time = self._guide.guidance(frame.size, frame.time), frame.time
         image = frame.image(working_size(frame.size, self._grid_side, float(frame.pixel_aspect)))
         thumbnail = to_grid(image)
-        grid, with_bars = size_of(thumbnail), cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
-        active = active_area(with_bars, self._active if grid == self._grid else None)
+        grid, grey = size_of(thumbnail), cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
+        with_bars, active = grey, active_area(grey, self._active if grid == self._grid else None)
         if guidance.ignore:
             zones = [cells_of(zone, WHOLE, grid) for zone in guidance.ignore]
             image = painted_out(image, thumbnail, zones)
             thumbnail = to_grid(image)
+            grey = cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY)
         cut = self._cuts.is_cut(inside(thumbnail, active))
         if cut:
             active = active_area(with_bars, None)
@@ -67,16 +66,7 @@ class Scheduler:
         new_shot = broken or (frame.size, grid, active) != (self._size, self._grid, self._active)
         self._time, self._size, self._grid, self._active = time, frame.size, grid, active
 
-        grey = np.ascontiguousarray(
-            inside(
-                cv2.cvtColor(thumbnail, cv2.COLOR_BGR2GRAY) if guidance.ignore else with_bars,
-                active,
-            )
-        )
-        thumbnail, fractions = (
-            np.ascontiguousarray(inside(thumbnail, active)),
-            to_fractions(active, grid),
-        )
+        grey, fractions = _cropped(grey, active), to_fractions(active, grid)
         if new_shot:
             self._shot_at, has_bars = time, active != (0, 0, *grid)
             self._lit = lit_area(frame.image(), fractions) if has_bars else (0, 0, *frame.size)
@@ -96,8 +86,8 @@ class Scheduler:
             frame.image,
             fractions,
             self._lit,
-            np.require(inside(image, to_working(active)), requirements=["C", "W"]),
-            thumbnail,
+            _cropped(image, to_working(active)),
+            _cropped(thumbnail, active),
             grey,
             previous,
             frame.loudness,
@@ -138,6 +128,11 @@ class Scheduler:
         return waited >= settings.interval or (
             self._has_news and (is_second or waited >= settings.notice)
         )
+
+
+def _cropped(image: Raster, box: Box) -> Raster:
+    """Packed and writable, as each other kind of array would compile the kernels again."""
+    return np.require(inside(image, box), requirements=["C", "W"])
 
 
 @kernel

@@ -3,10 +3,7 @@
 import numpy as np
 
 from streamsal.analysis.regions.segment import root
-from streamsal.core.arrays import (
-    Floats,
-    Integers,
-)
+from streamsal.core.arrays import Floats, Integers
 from streamsal.core.kernel import kernel
 
 
@@ -17,7 +14,7 @@ def cluster_boxes(means: Floats, boxes: Integers, threshold: float) -> Integers:
     than `threshold`.
     """
     around = boxes.copy()
-    _cluster(means, float(threshold), np.arange(len(boxes), dtype=np.int32), around)
+    _cluster(means, float(threshold), np.arange(len(boxes), dtype=np.uint32), around)
     return around
 
 

@@ -6,12 +6,7 @@ from streamsal.analysis.regions.cluster import cluster_boxes
 from streamsal.analysis.regions.graph import RegionGraph
 from streamsal.analysis.regions.placement import placement
 from streamsal.config import Regions
-from streamsal.core.arrays import (
-    Floats,
-    Integers,
-    Labels,
-    LabImage,
-)
+from streamsal.core.arrays import Floats, Integers, Labels, LabImage
 from streamsal.core.kernel import kernel
 
 SURROUND = 35 / 400  # The paper's 35 pixels, on its photos 400 wide.

@@ -2,13 +2,7 @@
 
 import numpy as np
 
-from streamsal.core.arrays import (
-    Flags,
-    Floats,
-    Integers,
-    Labels,
-    Raster,
-)
+from streamsal.core.arrays import Flags, Floats, Integers, Labels, Raster
 from streamsal.core.kernel import kernel
 
 

@@ -6,11 +6,7 @@ import numpy as np
 
 from streamsal.analysis.regions.graph import RegionGraph, enclosing
 from streamsal.analysis.regions.placement import BINS, placement
-from streamsal.core.arrays import (
-    Flags,
-    Floats,
-    Integers,
-)
+from streamsal.core.arrays import Flags, Floats, Integers
 from streamsal.core.kernel import kernel
 
 _BEST_COLLECTIONS = 4

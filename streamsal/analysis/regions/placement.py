@@ -5,10 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from streamsal.core.arrays import (
-    Floats,
-    Integers,
-)
+from streamsal.core.arrays import Floats, Integers
 from streamsal.core.host import bundled
 from streamsal.core.kernel import kernel
 

@@ -2,13 +2,7 @@
 
 import numpy as np
 
-from streamsal.core.arrays import (
-    Floats,
-    Integers,
-    Labels,
-    LabImage,
-    Mask,
-)
+from streamsal.core.arrays import Floats, Index, Integers, Labels, LabImage, Mask
 from streamsal.core.kernel import kernel
 
 STEPS = 16  # Edges are weighed in sixteenths of a Lab unit, which lets a radix sort order them.
@@ -26,7 +20,7 @@ def segment(lab: LabImage, scale: float, min_pixels: int) -> Labels:
     weights = np.full((height, width, 2), _NO_EDGE, np.uint16)
     _weigh_edges(lab, weights)
     order = np.argsort(weights, axis=None, kind="stable")[: weights.size - height - width]
-    parents = np.arange(height * width, dtype=np.int32)
+    parents = np.arange(height * width, dtype=np.uint32)
     limits = np.full(parents.size, scale * STEPS)
     sizes = np.ones_like(parents)
     _merge(order, weights.ravel(), width, float(scale * STEPS), min_pixels, parents, sizes, limits)
@@ -35,7 +29,7 @@ def segment(lab: LabImage, scale: float, min_pixels: int) -> Labels:
 
 def split(labels: Labels, mask: Mask) -> Labels:
     """Cuts regions along the outline of `mask`: its connected pieces from 1, the rest 0."""
-    parents = np.arange(labels.size + 1, dtype=np.int32)
+    parents = np.arange(labels.size + 1, dtype=np.uint32)
     _join_pieces(labels, mask, parents)
     return _numbered(parents, (-1,))[1:].reshape(labels.shape)
 
@@ -47,7 +41,8 @@ def _numbered(parents: Integers, shape: tuple[int, ...]) -> Labels:
 
 
 @kernel
-def root(parents: Integers, node: int) -> int:
+def root(parents: Integers, start: int) -> Index:
+    node = np.uint32(start)
     while parents[node] != node:
         parents[node] = parents[parents[node]]
         node = parents[node]
@@ -84,7 +79,7 @@ def _merge(
         for index in range(count):
             edge = order[index]
             a = root(parents, edge // 2)
-            b = root(parents, edge // 2 + (width if edge % 2 else 1))
+            b = root(parents, edge // 2 + 1 + edge % 2 * (width - 1))
             if a == b:
                 continue
             if tidying:

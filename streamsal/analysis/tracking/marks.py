@@ -6,8 +6,8 @@ A box needs a high score to appear and only a low one to stay, so that it does n
 import cv2
 import numpy as np
 
-from streamsal.analysis.heads import ScoredBox
 from streamsal.analysis.measure import MeasuredFrame
+from streamsal.analysis.network.heads import ScoredBox
 from streamsal.analysis.tracking.smoothing import SteadyBox
 from streamsal.analysis.tracking.speech import Lips
 from streamsal.core.arrays import FractionalBox, GreyImage

@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from streamsal.core.arrays import (
-    Flags,
-    Floats,
-    FractionalBox,
-)
+from streamsal.core.arrays import Flags, Floats, FractionalBox
 from streamsal.core.kernel import kernel
 from streamsal.core.smoothing import blend
 
