@@ -41,8 +41,6 @@ def parse_box(text: str) -> Place:
         )
     if any(a[1] == b[1] and a[0] >= b[0] for a, b in zip(found[:2], found[2:], strict=True)):
         raise UsageError(f"the box {text} is empty: it is left,top,right,bottom, not a size")
-    if all(not percent and value <= 1 for value, percent in found) and "." in text:
-        raise UsageError(f"the box {text} is smaller than a pixel; give shares of the frame in %")
     return Place(text, found)
 
 

@@ -131,6 +131,8 @@ def _interest(result: Result, prominent: Flags, weights: Floats, graphics: Float
         cells(blob, box)[:] = 1
         return shares(blob)
 
+    if not (result.objects or result.faces or result.text):  # Gaze is then only a guess.
+        return shares(np.tile(_CENTRE_BIAS, (_CELLS[1], 1)))
     gaze = cv2.pow(result.maps.gaze(), _FLATTENING)
     for box in graphics:
         cells(gaze, box)[:] *= _BACKDROP

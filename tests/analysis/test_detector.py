@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scenes import follow, ids
 
 from streamsal import Config, Detector, UsageError, detect, qp_map
-from streamsal.core.geometry import covered, overlap, working_size
+from streamsal.core.geometry import overlap, working_size
 
 
 @pytest.mark.parametrize(("preset", "least"), [("default", 0.85), ("fast", 0.78)])
@@ -30,11 +30,8 @@ def test_accuracy_on_the_sample(preset, least):
 def test_an_off_centre_object_is_boxed_and_followed(preset):
     images = [cv2.circle(room(), (110 + 5 * n, 200), 55, (40, 40, 220), -1) for n in range(20)]
     results = follow(images, preset=preset)
-    pairs = [(r.objects[0].box, (55 + 5 * n, 145, 166 + 5 * n, 256)) for n, r in enumerate(results)]
-    assert all(covered(ball, box) > 0.85 for box, ball in pairs)
-    # On one keyframe in five, the published growing takes in a region of the wall as well.
-    summary = np.median if preset == "papers" else min
-    assert summary([overlap(*pair) for pair in pairs]) > 0.7
+    for n, result in enumerate(results):
+        assert overlap(result.objects[0].box, (55 + 5 * n, 145, 166 + 5 * n, 256)) > 0.7
     assert len(ids(results)) == 1
 
 

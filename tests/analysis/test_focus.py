@@ -81,7 +81,6 @@ def test_pointing_at_nothing_says_so(caplog):
         ("protect", "-5,0,10,10", "from 0"),
         ("protect", "0,0,120%,10", "up to 100%"),
         ("ignore", "300,100,50,50", "is empty"),
-        ("ignore", "0,0,.25,.1", "shares of the frame in %"),
         ("ignore", "700,0,800,50", "outside the frame, which is 640×360"),
         ("follow", "10,10@soon", "X,Y@SECONDS"),
         ("follow", "10,900@5", "outside the frame"),

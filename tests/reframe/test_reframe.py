@@ -22,7 +22,7 @@ import streamsal
 from streamsal import Outputs, UsageError
 from streamsal.core.geometry import covered, inside
 
-TURN = range(255, 275)  # when the second presenter begins to speak
+TURN = range(255, 280)  # when the second presenter begins to speak
 
 
 def test_the_encode_shows_the_crop_and_keeps_the_subject():

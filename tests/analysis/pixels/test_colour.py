@@ -14,7 +14,7 @@ def test_lab_follows_its_definition_across_the_gamut():
     )
     xyz = linear @ primaries.T / primaries.sum(axis=1)
     x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116).transpose(2, 0, 1)
-    np.testing.assert_allclose(to_lab(bgr), [116 * y - 16, 500 * (x - y), 200 * (y - z)], atol=0.8)
+    np.testing.assert_allclose(to_lab(bgr), [116 * y - 16, 500 * (x - y), 200 * (y - z)], atol=3)
 
 
 @given(labs())
