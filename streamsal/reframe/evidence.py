@@ -28,6 +28,7 @@ _CLOSE_UP = 0.12  # of the height: with such a face in view, text is only backdr
 _SLIDE = 2.5  # lines, which matter even beside a close-up
 _BACKDROP = 0.08  # the weight of text that is only that
 _SIDES = 0.11  # of the frame
+_HUGGING = 0.03  # of the width: a line this near a side, and short of the middle, is a graphic
 _CORNER = 0.3, 0.2  # of the width and the height
 _HEADLINE = 0.3  # of the width: a line this long counts in full
 _SUBTITLE_TOP, _TICKER_TOP, _OFF_CENTRE = 0.7, 0.85, 0.07  # of the frame
@@ -68,6 +69,8 @@ def beat_of(result: Result, previous: Beat | None) -> Beat:
     # Logos, clocks and hoardings keep to the sides; titles and slides come near the middle.
     middles = ((text[:, :2] + text[:, 2:]) / 2 - origin) / size
     central = np.clip((0.5 - np.abs(middles - 0.5).max(axis=1)) / _SIDES - 1, _BACKDROP, 1)
+    margins = np.abs(text[:, ::2] - active[::2]) / size[0]
+    central[(margins.min(axis=1) < _HUGGING) & (margins.max(axis=1) > 0.5)] = _BACKDROP
     text_weights = central * np.minimum((text[:, 2] - text[:, 0]) / (_HEADLINE * size[0]), 1) ** 3
     if result.followed or (tall.max(initial=0) > _CLOSE_UP and text_weights.sum() < _SLIDE):
         text_weights *= _BACKDROP

@@ -16,6 +16,7 @@ from scenes import centre, follow, stage, talking
 from streamsal.config import Reframe
 from streamsal.core.geometry import area_of, covered
 from streamsal.reframe.plan import reframed
+from streamsal.results import Text
 
 FRAME = SimpleNamespace(pixel_aspect=Fraction(1), duration=Fraction(1, RATE))
 
@@ -137,6 +138,14 @@ def test_a_crop_keeps_its_edges_off_a_scoreboard_and_a_small_subject():
     [[panel]] = set(planned(follow([image] * 5), "crop"))
     assert not 0.1 < covered(score, panel.from_) < 0.9
     assert panel.from_[0] < 240 - 20 - 15 and panel.from_[2] > 240 + 20 + 15
+
+
+def test_a_line_that_hugs_a_side_does_not_draw_the_crop_from_the_subject():
+    results = follow([with_ball(room(), 400)] * 5)
+    for result in results:
+        result.text = (Text((10, 250, 205, 280)), Text((10, 150, 205, 180)))
+    [[panel]] = set(planned(results, "crop"))
+    assert covered(results[-1].objects[0].box, panel.from_) == 1
 
 
 def test_a_crop_stays_on_a_face_that_is_too_large_for_it():
