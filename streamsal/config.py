@@ -38,7 +38,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Keyframes:
-    interval: float = setting(0.4, "Seconds of source time between keyframes", 0, 60)
+    interval: float = setting(0.6, "Seconds of source time between keyframes", 0, 60)
     notice: float = setting(0.2, "The same once something new may have appeared", 0, 60)
     cut_threshold: float = setting(0.28, "Unexplained change that makes a cut", 0.01, 10)
     skip_unchanged: bool = setting(True, "Repeat the result while the picture stands still")
@@ -52,7 +52,7 @@ class Prior:
     frame_size: int = setting(288, "The same for the built-in one, on a whole frame", 32, 2048)
     photo_size: int = setting(224, "The same for either, to find a photo's subjects", 32, 2048)
     second_looks: int = setting(2, "Subjects given a closer look on each keyframe", 0, 16)
-    second_look_size: int = setting(176, "Input side for that look, in video", 32, 2048)
+    second_look_size: int = setting(176, "Input side for that look in video, ± a fifth", 32, 2048)
     drift: float = setting(8.0, "Lab error along outlines that calls for an early look", 0, 1000)
     mean: tuple[float, ...] = setting((0.485, 0.456, 0.406), "Taken from RGB in 0–1", -255, 255)
     std: tuple[float, ...] = setting((0.229, 0.224, 0.225), "Then divides it", 0.001, 255)
@@ -81,11 +81,11 @@ class Regions:
 @dataclass(frozen=True)
 class Fusion:
     """Log-odds weights of the cues. `training/fit_fusion.py` fits them frame by frame, which
-    overrates memory, so some of its weight is moved to the second look."""
+    overrates memory and the whole view, so some of their weight is moved to the second look."""
 
     bias: float = weight(-1.2, "a constant")
-    network: float = weight(0.22, "the network's view of the whole frame")
-    second_look: float = weight(0.8, "its view around each subject")
+    network: float = weight(0.12, "the network's view of the whole frame")
+    second_look: float = weight(0.9, "its view around each subject")
     memory: float = weight(0.15, "its views on earlier keyframes")
     regions: float = weight(0.51, "Liang's region saliency")
     motion: float = weight(2.66, "leftover motion")

@@ -36,6 +36,8 @@ class Shot:
         self.began = self.time = self.looked_at = first.prepared.time
         self.elapsed = _SHORTEST_STEP  # seconds since the frame before
         self.looked = False  # whether this frame got a fresh look, and so new objects
+        self.steady = False  # whether this is a keyframe that bears out what the flow carried
+        self.crops: dict[Box, float] = {}  # when each of the recent second looks was taken
         self.cues = CueMaps(weights, shape)
         self.saliency: Map = np.zeros(shape, np.float32)  # 0 to 1
         self.motion = self.saliency  # 0 to 1: how surely a cell moves on its own

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from streamsal.core.arrays import Plane
+from streamsal.core.arrays import Integers, Plane
 from streamsal.core.geometry import size_of
 from streamsal.core.kernel import kernel
 
@@ -17,7 +17,8 @@ def shrink_plane(lines: Plane, width: int, out: Plane) -> None:
     while (factor := min(width // size[0], len(lines) // size[1])) >= 2:
         if factor >= 4:
             given, lines = lines, np.empty((len(lines) // 4, width // 4), lines.dtype)
-            _quarter(given, lines)
+            sums = np.empty(4 * lines.shape[1], np.uint16)
+            _quarter(given, sums, sums.view(np.uint32), lines)
         else:
             lines = cv2.resize(lines[: len(lines) & ~1, : width & ~1], None, fx=0.5, fy=0.5)
         width = lines.shape[1]
@@ -25,13 +26,15 @@ def shrink_plane(lines: Plane, width: int, out: Plane) -> None:
 
 
 @kernel
-def _quarter(lines: Plane, out: Plane) -> None:
-    """The mean of each block of 4×4. Sixteen samples of 10 bits still fit in 16."""
+def _quarter(lines: Plane, sums: Integers, pairs: Integers, out: Plane) -> None:
+    """The mean of each block of 4×4. Sixteen samples of 10 bits still fit in 16.
+
+    `pairs` is `sums` read two at a time, which vectorises where a stride of four does not.
+    """
     for y in range(out.shape[0]):
         a, b, c, d, row = lines[4 * y], lines[4 * y + 1], lines[4 * y + 2], lines[4 * y + 3], out[y]
+        for x in range(len(sums)):
+            sums[x] = a[x] + b[x] + c[x] + d[x]
         for x in range(len(row)):
-            total = np.uint16(8)
-            for step in range(4):
-                at = 4 * x + step
-                total = np.uint16(total + a[at] + b[at] + c[at] + d[at])
-            row[x] = total >> 4
+            halves = np.uint32(pairs[2 * x] + pairs[2 * x + 1])
+            row[x] = np.uint32((halves & 0xFFFF) + (halves >> 16) + 8) >> 4

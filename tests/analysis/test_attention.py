@@ -29,7 +29,7 @@ def test_gaze_is_on_whoever_speaks(interview):
         result, truth = interview[n]
         speaker, listener = (inside(result.gaze, box).max() for box in truth["faces"])
         # Whoever has just stopped speaking keeps some of it for about a second.
-        assert speaker == 1 and listener < (0.9 if 90 <= n < 97 else 0.6)
+        assert speaker == 1 and listener < (0.8 if 90 <= n < 97 else 0.6)
         assert result.gaze.shape == (360, 640) and result.gaze.dtype == np.float32
 
 

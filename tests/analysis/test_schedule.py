@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from footage import demo_images, noisy, room
+from footage import demo_images, noisy, room, with_ball
 
 from streamsal.analysis.prepare.frames import ArrayFrame
 from streamsal.analysis.prepare.guide import Guide
@@ -43,8 +43,15 @@ def test_a_still_image_is_analysed_until_it_settles():
     assert not made[5].unchanged and made[-1].unchanged
 
 
+@pytest.mark.parametrize(("rate", "analysed"), [(30, 24), (60, 12)])
+def test_motion_is_followed_about_30_times_a_second_at_most(rate, analysed):
+    scheduler = Scheduler(Keyframes(60, 60), 120, Guide(Focus()))
+    frames = (ArrayFrame(with_ball(room(), 100 + 15 * n), n, n / rate) for n in range(24))
+    assert sum(not scheduler.prepare(frame).resting for frame in frames) == analysed
+
+
 def test_a_change_just_before_a_long_gap_still_gets_its_keyframe():
-    scheduler, before = Scheduler(Keyframes(), 120, Guide(Focus())), room(270, 480)
+    scheduler, before = Scheduler(Keyframes(0.4), 120, Guide(Focus())), room(270, 480)
     after = cv2.circle(before.copy(), (99, 99), 20, (0, 0, 200), -1)
     made = [
         scheduler.prepare(ArrayFrame(image, 0, time))

@@ -1,6 +1,7 @@
 """Each stage has a test here that fails without it."""
 
 from dataclasses import asdict
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -57,6 +58,17 @@ def test_a_subject_that_changes_shape_gets_a_look_before_the_next_keyframe():
     looked, carried = (shot_after([*steady, grown], rare | {"prior.drift": d}) for d in (8, 1000))
     assert (looked.cues["second_look"] > 0).sum() != (carried.cues["second_look"] > 0).sum()
     assert looked.looked and not carried.looked
+
+
+@pytest.mark.parametrize(("step", "expected"), [(0, 3), (36, 10)])
+def test_a_subject_that_stays_put_is_looked_at_again_only_once_a_second(step, expected):
+    settings = {"keyframes": {"interval": 0, "skip_unchanged": False}}
+    detector = Detector(Config().with_values(settings))
+    network = detector.measurer.network
+    with patch.object(network, "log_odds", wraps=network.log_odds) as looks:
+        for n in range(10):
+            detector.update(with_ball(room(), 200 + step * n), 0.2 * n)
+    assert looks.call_count == expected
 
 
 def test_memory_keeps_a_subject_that_one_look_misses(monkeypatch):

@@ -14,8 +14,12 @@ from streamsal.analysis.regions.graph import RegionGraph
 from streamsal.analysis.regions.grow import salient_objects
 from streamsal.analysis.regions.segment import split
 from streamsal.analysis.shot import Shot
+from streamsal.core.arrays import Map
 
 _LOOK_GAP = 0.06  # seconds; at least this long between looks
+_STEADY_DRIFT = 5.0  # Lab units
+_STEADY_CHANGE = 0.1  # of the subjects' area
+_CLEAR = 1.0  # log-odds
 _SPARE_OBJECTS = 3  # The tracker may prefer an object that it knows to a heavier one.
 
 
@@ -36,6 +40,10 @@ class LearnedMethod:
         wanted = drift > settings.drift or shot.tracker.has_lost(shot.time)
         early = wanted and not frame.prepared.resting and shot.time - shot.looked_at > _LOOK_GAP
         shot.looked = frame.prepared.keyframe or (early and settings.second_looks > 0)
+        view = frame.keyframe and frame.keyframe.view
+        shot.steady = bool(
+            view and drift < _STEADY_DRIFT and _agree(shot.cues["network"], view.subject)
+        )
         due = {
             Stage.FLOW: not frame.prepared.resting,
             Stage.KEYFRAME: frame.prepared.keyframe,
@@ -62,3 +70,10 @@ class LearnedMethod:
             separate_people(shot, regions, frame.lab)
         maps, shot.looked_at = shot.cues.stack[self._carried], shot.time
         shot.drop_anchor(Anchor(frame.lab, shot.labels, regions, maps, salient), frame)
+
+
+def _agree(before: Map, now: Map) -> bool:
+    """Whether two maps of log-odds clearly contradict each other in only a few cells."""
+    lower, higher = np.minimum(before, now), np.maximum(before, now)
+    disputed = np.count_nonzero((lower < -_CLEAR) & (higher > _CLEAR))
+    return bool(disputed <= _STEADY_CHANGE * np.count_nonzero(higher > 0))

@@ -23,8 +23,8 @@ from streamsal.core.kernel import kernel
 from streamsal.core.projection import WHOLE
 
 _VISIBLE_CHANGE = 7  # grey levels, in any patch of 3×3 cells
-_SLIGHT_MOVE, _LONGEST_REST = 16, 0.12  # the same; and seconds for which so little may wait
-_FAST_MOVE, _SHORTEST_REST = 48, 0.025  # A source above 40 fps skips frames for all but this.
+_SLIGHT_MOVE, _LONGEST_REST = 28, 0.12  # the same; and seconds for which so little may wait
+_SHORTEST_REST = 0.025  # seconds; so a source above 40 fps rests on some frames, whatever moves
 _SETTLING = 0.5  # Seconds of stillness before the result is taken as final.
 _ROUNDING = 0.002  # seconds; keeps rounded timestamps from putting a keyframe off by a frame
 _MARKED_CHANGE = 24  # grey levels
@@ -110,11 +110,7 @@ class Scheduler:
     def _is_resting(self, patches: GreyImage) -> bool:
         waited = self._time - self._analysed_at + _ROUNDING
         moved = cv2.norm(patches, self._analysed_patches, cv2.NORM_INF)
-        return (
-            moved < _FAST_MOVE
-            if waited < _SHORTEST_REST
-            else moved < _SLIGHT_MOVE and waited < _LONGEST_REST
-        )
+        return waited < _SHORTEST_REST or (moved < _SLIGHT_MOVE and waited < _LONGEST_REST)
 
     def _is_due(self, grey: GreyImage, previous: GreyImage) -> bool:
         self._has_news = (

@@ -14,6 +14,7 @@ _VOICED = 0.3  # of that level
 _SILENCE = 0.001  # −60 dB
 _SPEECH_TIME = 0.6  # seconds; longer than the pause between words
 _SPEAKING = 0.033  # change of the mouth in a frame, as a share of the face's contrast
+_SUREST = 1.1  # times that; any more would only take longer to fade
 _MOST_CHANGE = 0.08  # More is a hand or a cup.
 _USUAL_STEP = 1 / 27  # seconds between the frames that those two were measured on
 _FAST_HEAD = 0.05  # face sizes a frame, at which nothing can be read from the lips
@@ -65,6 +66,7 @@ class Lips:
         speed = (abs(across) / (right - left) + abs(down) / (bottom - top)) * pace
         activity = min(change, _MOST_CHANGE) * heard / (1 + (speed / _FAST_HEAD) ** 2)
         self._activity += blend(elapsed, _SPEECH_TIME) * (activity - self._activity)
+        self._activity = min(self._activity, _SUREST * _SPEAKING)
 
 
 def _patch(image: BgrImage, box: FractionalBox) -> Map:

@@ -55,7 +55,7 @@ class Track:
         self.seen_at = self.moved_at = self.faced_at = time
         self.head = found.face
         self.score, self.strength, self.colour = found.score, strength(found), found.colour
-        self._motion = found.motion
+        self.motion = found.motion
         # Where, when and how fast it last went while in full view, before anything hid it.
         self._in_full = found, time, np.zeros(4)
 
@@ -68,8 +68,8 @@ class Track:
         self.score += blend(elapsed, _SCORE_TIME) * (found.score - self.score)
         self.strength += blend(elapsed, _STRENGTH_TIME) * (strength(found) - self.strength)
         self.colour = self.colour + blend(elapsed, _COLOUR_TIME) * (found.colour - self.colour)
-        self._motion += blend(elapsed, _MOTION_TIME) * (found.motion - self._motion)
-        if self._motion > _MOVING:
+        self.motion += blend(elapsed, _MOTION_TIME) * (found.motion - self.motion)
+        if self.motion > _MOVING:
             self.moved_at = time
         if found.face is not None:
             self.head, self.faced_at = found.face, time

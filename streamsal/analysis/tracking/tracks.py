@@ -15,6 +15,7 @@ _MIN_AFFINITY = 0.15
 _HIDDEN_DISCOUNT = 0.8
 _ABSORBED = 0.7  # of a hidden object's box, inside a visible one's
 _LONGEST_MEETING = 4  # times `objects.memory`
+_PURSUED, _PURSUED_LEAD = 0.8, 2  # mean leftover motion; times `objects.switch_ratio`
 _TURNED_AWAY = 2.0  # seconds for which a head without a face still marks a person
 _JUST_GONE = 0.7  # seconds
 _SEARCH = 1.0  # seconds spent looking for an object at a chosen point
@@ -69,6 +70,8 @@ class Tracker:
 
         def rank(track: Track) -> tuple[bool, bool, float]:
             lead = self._settings.switch_ratio if track is main else 1
+            if track is main and track.motion > _PURSUED:  # Scenery that passes is no rival.
+                lead *= _PURSUED_LEAD
             return track is not self.chosen, track.last.graphic, -track.strength * lead
 
         self.visible = sorted(pairs, key=rank)[: self._settings.max_count]

@@ -36,6 +36,12 @@ def test_the_main_subject_yields_only_to_a_clearly_better_one():
     assert ids_after(start, *[[found(1, 0.1), found(2, 0.7, 0.2)]] * 9) == [2, 1]
 
 
+def test_scenery_that_passes_does_not_replace_a_subject_that_surely_moves():
+    subject, scenery = replace(found(1, 0.1, 0.02), motion=0.9), found(2, 0.7, 0.3)
+    assert ids_after([subject], *[[subject, scenery]] * 9) == [1, 2]
+    assert ids_after([subject], *[[subject, replace(scenery, motion=0.9)]] * 9) == [2, 1]
+
+
 def test_carried_labels_spread_a_little_way_into_what_is_salient():
     labels = np.array([[0, 0, 1, 1] + [0] * 15], np.int32)
     salient = np.array([[1, 0, 0, 1] + [1] * 15], bool)
