@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from streamsal.core.arrays import FractionalBox, Raster
-from streamsal.core.geometry import Size, size_of
+from streamsal.core.geometry import Size
 
 WHOLE = np.array([0.0, 0.0, 1.0, 1.0])
 
@@ -17,10 +17,11 @@ def project(
     interpolation: int = cv2.INTER_LINEAR,
 ) -> Raster:
     """Resamples a map of `active` to `size` pixels of `view`; both are boxes in frame fractions."""
-    if np.array_equal(active, view):
+    part, (left, top, right, bottom) = active.tolist(), view.tolist()
+    if part == [left, top, right, bottom]:
         return cv2.resize(values, size, interpolation=interpolation)
-    cells = np.divide(size_of(values), active[2:] - active[:2])
-    scale = cells * (view[2:] - view[:2]) / size
-    shift = cells * (view[:2] - active[:2]) + scale / 2 - 0.5
-    matrix = np.column_stack([np.diag(scale), shift])
+    across, down = values.shape[1] / (part[2] - part[0]), len(values) / (part[3] - part[1])
+    wide, tall = across * (right - left) / size[0], down * (bottom - top) / size[1]
+    x, y = across * (left - part[0]) + wide / 2 - 0.5, down * (top - part[1]) + tall / 2 - 0.5
+    matrix = np.array([[wide, 0, x], [0, tall, y]])
     return cv2.warpAffine(values, matrix, size, flags=interpolation | cv2.WARP_INVERSE_MAP)

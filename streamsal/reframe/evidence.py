@@ -16,7 +16,7 @@ _FLATTENING = 0.65  # The gaze map is sharper than a crowd of viewers is.
 # Flattening takes too much of the liking for the middle, along the frame's width.
 _CENTRE_BIAS = np.exp(-5 * np.linspace(-0.5, 0.5, _CELLS[0], dtype=np.float32) ** 2)
 # The share of interest that goes to the main subject's mask, the rest going to gaze.
-_ALONE, _AMONG_FACES, _CHOSEN = 0.7, 0.05, 0.9
+_ALONE, _AMONG_FACES, _CHOSEN = 0.75, 0.05, 0.9
 _SPEAKER = 0.5  # and the share that goes to someone who alone is speaking
 _EVERYONE = 0.15  # and the share that the faces of a group have between them
 _GROUP = 2.5  # faces, by weight
@@ -176,7 +176,7 @@ def _movers(result: Result, previous: Beat | None) -> dict[int, tuple[Floats, Fl
             (before, velocity), elapsed = previous.movers[found.id], result.time - previous.time
             first, second = ((box - before) / max(elapsed, 1e-3)).reshape(2, 2)
             # Both edges must agree, or it has only changed shape; unless the frame holds one.
-            agreed = np.median([first, second, np.zeros(2)], axis=0)
+            agreed = np.clip(0, np.minimum(first, second), np.maximum(first, second))
             held = (box[:2] <= 1) | (box[2:] >= np.subtract(result.size, 1))
             now = np.where(held, (first + second) / 2, agreed)
             velocity = velocity + blend(elapsed, _VELOCITY_TIME) * (now - velocity)

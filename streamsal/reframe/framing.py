@@ -7,7 +7,7 @@ from streamsal.reframe.evidence import Beat
 
 # Costs, where showing all of the interest earns 1.
 _SLICED_FACE, _SLICED_TEXT, _LOST_TEXT, _LOST_ZONE = 1.5, 1.0, 0.6, 2.0
-_SLICED_BADGE, _CRAMPED = 0.1, 0.6
+_SLICED_BADGE, _CRAMPED, _CLIPPED = 0.1, 0.6, 0.2
 _SLIVER = 0.1  # of a box: cutting off less, or showing less, is only part of the fault
 _SLIM = 0.3  # of a view: a subject no larger than this is easily given room
 _ELBOW_ROOM = 0.12  # of a view
@@ -73,7 +73,7 @@ def _lost_close_up(beat: Beat, views: Floats, shares: Floats) -> Floats:
 
 def untidiness(beat: Beat, views: Floats, axis: int) -> Floats:
     """What each of `views`, which differ only along `axis`, costs for having an edge through a
-    badge, or for leaving no room beside a watched subject that it could hold with ease."""
+    badge or a watched subject that would fit, or for leaving no room beside a slim one."""
     cost = np.zeros(len(views))
     if len(beat.badges):
         cost += _SLICED_BADGE * _sliced(shown(beat.badges, views)).max(axis=1)
@@ -87,6 +87,9 @@ def untidiness(beat: Beat, views: Floats, axis: int) -> Floats:
             after = np.where(ends < beat.active[axis + 2], ends - far, side)
             tightness = np.clip(1 - np.minimum(before, after) / (_ELBOW_ROOM * side), 0, 1)
             cost += _CRAMPED * interest_in(beat, box[None]) ** 2 * tightness
+        elif far - near <= side:
+            held = (np.minimum(far, ends) - np.maximum(near, starts)).clip(0) / (far - near)
+            cost += _CLIPPED * interest_in(beat, box[None]) ** 2 * _sliced(held)
     return cost
 
 

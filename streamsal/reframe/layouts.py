@@ -17,7 +17,7 @@ WHOLE: Target = (0.0, 0.0, 1.0, 1.0)
 _WIDER = (1.4, 1.9)  # times the full crop
 _NEARLY_ALL = 0.88  # of the frame's area, or of the output's
 _NARROWER = 0.85  # times the frame's shape
-_EMPTY = 0.74  # what an output with nothing but blur would cost
+_EMPTY = 0.8  # what an output with nothing but blur would cost
 _SPLIT = 0.05  # and what a second panel does
 
 

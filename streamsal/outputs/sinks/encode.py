@@ -16,7 +16,7 @@ from streamsal.outputs.routes.route import VideoFormat
 from streamsal.outputs.sink import Context, Sink
 from streamsal.outputs.video import VideoSink
 from streamsal.results import Panel, Result
-from streamsal.roi.qpmap import panels_qp_map
+from streamsal.roi.holding import HeldMap
 from streamsal.roi.sidedata import RoiChain
 
 _HOLDS_ALPHA = (".png", ".webp", ".tif", ".tiff")
@@ -25,7 +25,7 @@ _HOLDS_ALPHA = (".png", ".webp", ".tif", ".tiff")
 class RoiVideo(VideoSink):
     def __init__(self, destination: Destination, context: Context) -> None:
         super().__init__(destination, context)
-        self._roi = RoiChain()
+        self._map, self._roi = HeldMap(context.config.roi), RoiChain()
 
     def composition(self, geometry: Geometry, frame: Frame, result: Result) -> Composition:
         return geometry.reframed(frame, result)
@@ -38,7 +38,7 @@ class RoiVideo(VideoSink):
         panels = [
             Panel(view, tuple(to_fractions(place, shown.size))) for view, place in shown.parts
         ]
-        offsets = panels_qp_map(result, self.context.config.roi, panels, shown.size)
+        offsets = self._map.of(result, panels, shown.size)
         self.note_map(offsets)
         # It takes about two of VP9's quantiser steps to cost what one of H.264's does.
         return self._roi.attach(image, 2 * offsets if form.encoding.codec == VP9 else offsets)
