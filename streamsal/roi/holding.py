@@ -23,8 +23,8 @@ class HeldMap:
 
     def of(self, result: Result, panels: Sequence[Panel], size: Size) -> QpMap:
         """As `panels_qp_map` gives it."""
-        spared = *result.objects, *result.faces, *result.text
-        boxes = np.array([*(each.box for each in spared), *(panel.from_ for panel in panels)])
+        spared = [each.box for kind in (result.objects, result.faces, result.text) for each in kind]
+        boxes = np.array(spared + [panel.from_ for panel in panels])
         layout = size, len(spared), [panel.to for panel in panels]
         if self._held and not result.keyframe:
             time, held_layout, held_boxes, offsets = self._held
