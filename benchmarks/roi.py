@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -14,15 +15,24 @@ from watched import centre_blob, everyday_clips, gaze_videos, is_labelled, label
 import streamsal
 from streamsal.analysis.detector import warm_up
 from streamsal.media.frame import planes_of
+from streamsal.results import Panel
+from streamsal.roi.holding import HeldMap
 
 SECONDS, GAZE_CRFS, MASK_CRFS, SVT_CRFS = 6, (22, 27, 32), (20, 24, 28, 32), (32, 40, 48)
 FOVEA = 1 / 30  # of the width
 STRENGTH = round(streamsal.Config().roi.strength)
 
 
+def mapped(results):
+    """Each result with its map, held from frame to frame as `--encode` holds it."""
+    held = HeldMap(streamsal.Config().roi)
+    for result in results:
+        yield result, held.of(result, [Panel((0, 0, *result.size), (0, 0, 1, 1))], result.size)
+
+
 def our_maps(video, count):
     with streamsal.stream(video, workers=1) as results:
-        return [streamsal.qp_map(next(results)) for _ in range(count)]
+        return [offsets for _, offsets in islice(mapped(results), count)]
 
 
 def squared_errors(frames, decoded):
@@ -138,8 +148,7 @@ def report(title, measure, videos, *more):
 def spared(video):
     """Whether each labelled face and line is protected, and how much the map changes a frame."""
     found, changes, before = {"face": [], "text": []}, [], None
-    for result in streamsal.stream(video, workers=1):
-        offsets = streamsal.qp_map(result)
+    for result, offsets in mapped(streamsal.stream(video, workers=1)):
         changes += [] if before is None or result.cut else [np.abs(offsets - before).mean()]
         before = offsets
         for kind, taller in (("face", 0.06), ("text", 0.03)) if is_labelled(result.frame) else ():
