@@ -84,6 +84,7 @@ def ours(given):
             *photo_scores(given.data, our_map, config),
             *over_videos(our_video_score, given.data, config),
         )
+    row("in a live window", "", "", *over_videos(our_video_score, given.data, Config(), True))
 
 
 def peers(given):

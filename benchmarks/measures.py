@@ -9,6 +9,7 @@ from common import box_of, davis_masks, duts_check, in_parallel
 from py_sod_metrics import MAE, Fmeasure
 
 import streamsal
+from streamsal.analysis.prepare.postponing import postponed
 from streamsal.core.geometry import inside, overlap
 from streamsal.media.read.media import Media
 
@@ -46,12 +47,14 @@ def video_score(video, found):
     return np.mean(scores[1:-1], axis=0)
 
 
-def our_video_score(video, config):
+def our_video_score(video, config, as_in_live_window=False):
     """J, box IoU, and CPU milliseconds a frame less decoding."""
     detector, costs, found = streamsal.Detector(config), [], []
     for frame in Media(video, rough=config.decoder.skip_loop_filter).frames():
         start = time.thread_time()
-        result = detector.analyse(frame)
+        prepared = detector.prepare(frame)
+        passes = postponed(prepared) if as_in_live_window else [prepared]
+        result, *_ = (detector.conclude(detector.measure(each)) for each in passes if each)
         costs.append(time.thread_time() - start)
         found.append((result.mask, result.objects[0].box if result.objects else None))
     return *video_score(video, found), 1000 * np.mean(costs)

@@ -20,6 +20,7 @@ import cv2
 from streamsal.analysis.detector import Detector, warm_up
 from streamsal.analysis.measure import MeasuredFrame
 from streamsal.analysis.prepare.frames import PreparedFrame
+from streamsal.analysis.prepare.postponing import postponed
 from streamsal.config import Focus
 from streamsal.media.frame import Frame
 from streamsal.media.read.base import Facts, Source
@@ -239,8 +240,16 @@ class Stream:
             yield self._result(frame, measured)
 
     def _analyse(self, frames: Iterable[Frame]) -> Generator[Done, None, None]:
+        later = None
         for frame in frames:
-            yield self._result(frame, self._measure(self._prepare(frame)))
+            now, is_fresh = self._prepare(frame), later is not None
+            if self._job.outputs.show:  # Elsewhere, a fresh result is worth the wait.
+                now, later = postponed(now)
+            _, result = self._result(frame, self._measure(now))
+            result.keyframe |= is_fresh
+            yield frame, result
+            if later:
+                self._result(frame, self._measure(later))
 
     def _write(self, results: Iterable[Done]) -> Generator[Done, None, None]:
         return self._writing.run(results, self.facts, self._stats, self._clock)

@@ -8,8 +8,10 @@ import time
 
 import av
 import numpy as np
-from footage import demo_images, read_images, read_lines, write_video
+from footage import TRUTH, demo_images, read_images, read_lines, write_video
 from programs import eventually, has_lines, run, running, with_camera
+
+from streamsal.core.geometry import overlap
 
 
 def xdotool(*arguments):
@@ -85,6 +87,14 @@ def test_a_live_source_reports_its_latency_to_the_window(display, clip):
     done = run(clip, "--live", "--show")
     median, p95 = re.search(r"window: median (\S+) ms, p95 (\S+) ms", done.stderr).groups()
     assert 0 < float(median) <= float(p95)
+
+
+def test_keyframes_that_the_window_puts_off_are_still_analysed(display):
+    run("--demo", "--live", "--show", "--duration", 3, "--jsonl", "out.jsonl")
+    lines = read_lines("out.jsonl")
+    assert sum(line["keyframe"] for line in lines) >= 5
+    assert len({line["frame"] for line in lines}) == len(lines)
+    assert overlap(lines[-1]["objects"][0]["box"], TRUTH[lines[-1]["frame"]]["boxes"][0]) > 0.7
 
 
 def test_with_no_output_named_a_window_plays(display):

@@ -61,6 +61,7 @@ class Guidance:
 class PreparedFrame:
     index: int
     time: float
+    gap: float  # seconds since the frame before
     size: Size  # of the source frame
     load_image: Callable[[], BgrImage]  # at that size
     active: FractionalBox  # the frame less its black bars

@@ -62,7 +62,8 @@ class Scheduler:
         cut = self._cuts.is_cut(inside(thumbnail, active))
         if cut:
             active = active_area(with_bars, None)
-        broken = cut or time < self._time
+        gap = time - self._time
+        broken = cut or gap < 0
         new_shot = broken or (frame.size, grid, active) != (self._size, self._grid, self._active)
         self._time, self._size, self._grid, self._active = time, frame.size, grid, active
 
@@ -82,6 +83,7 @@ class Scheduler:
         return PreparedFrame(
             frame.index,
             time,
+            gap,
             frame.size,
             frame.image,
             fractions,
