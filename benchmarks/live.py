@@ -87,6 +87,7 @@ def cameras(given):
     ffmpeg("-i", given.data / CLIP, "-t", given.seconds, *like_a_camera, "camera.mp4")
     preview, encode = ("--preview", 0), ("--encode", "four/{stem}.mkv")
     outputs = {"JSON Lines": (), "and a viewer": preview, "and recordings": preview + encode}
+    outputs["and quicker recordings"] = (*preview, *encode, "--encoder-preset", "ultrafast")
     figures = "Dropped by the worst", "After 3 s", "p95 latency, ms", "Cores", "Memory, MB"
     heading("Four 720p15 cameras to", *figures)
     with RtspServer(Path.cwd()) as server:

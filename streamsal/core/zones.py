@@ -26,6 +26,10 @@ class Place:
 
     def check(self, size: tuple[int, int]) -> None:
         """Refuses a place that holds nothing of a frame of `size`."""
+        values, in_percent = zip(*self.coordinates, strict=True)
+        if not any(in_percent) and 0 < max(values) <= 1:
+            meant = ",".join(f"{100 * value:g}%" for value in values)
+            raise UsageError(f"{self.text} is in pixels; for shares of the frame, write {meant}")
         left, top, *ends = self.fractions(size)
         if max(left, top) > 1 or (ends and (min(ends[0], 1) <= left or min(ends[1], 1) <= top)):
             raise UsageError(f"{self.text} lies outside the frame, which is {size[0]}×{size[1]}")

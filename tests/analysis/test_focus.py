@@ -82,6 +82,8 @@ def test_pointing_at_nothing_says_so(caplog):
         ("protect", "0,0,120%,10", "up to 100%"),
         ("ignore", "300,100,50,50", "is empty"),
         ("ignore", "700,0,800,50", "outside the frame, which is 640×360"),
+        ("ignore", "0,0,.25,.1", "write 0%,0%,25%,10%"),
+        ("follow", "0.5,0.5", "write 50%,50%"),
         ("follow", "10,10@soon", "X,Y@SECONDS"),
         ("follow", "10,900@5", "outside the frame"),
     ],
