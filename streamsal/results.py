@@ -101,6 +101,7 @@ class Maps:
     saliency: Map  # 0 to 1
     owners: Labels  # the id of the object at each cell, or 0
     owned_at: Floats  # the `time` at which each cell was last part of an object
+    occupied: float  # seconds of this shot for which any object was in view
     suspected: Callable[[], Map]  # the chance of a face or text, also where too faint for a box
     gaze: Callable[[], Map]  # with its peak at 1, on a grid of its own
     regions: Callable[[], Labels]  # the last keyframe's regions, carried to this frame

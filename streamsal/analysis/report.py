@@ -47,6 +47,7 @@ def _maps(frame: PreparedFrame, shot: Shot) -> Maps:
         owners.ravel(),
         shot.owned_at.ravel(),
     )
+    shot.occupied += shot.elapsed if shot.tracker.visible else 0
     gaze = shot.gaze.snapshot(shot.origins, shot.time, shot.faces, frame.ignored)
     return Maps(
         frame.active,
@@ -55,6 +56,7 @@ def _maps(frame: PreparedFrame, shot: Shot) -> Maps:
         shot.saliency,
         owners,
         shot.owned_at,
+        shot.occupied,
         shot.suspected(),
         gaze,
         shot.regions(),

@@ -43,6 +43,7 @@ class Shot:
         self.motion = self.saliency  # 0 to 1: how surely a cell moves on its own
         self.labels: Labels = np.zeros(shape, np.int32)  # objects, as the last look numbered them
         self.owned_at: Floats = np.full(shape, -np.inf)  # when a cell was last part of an object
+        self.occupied = 0.0  # seconds for which any object was in view
         # Maps are read straight from the anchor, as warping them frame by frame blurs them.
         self.anchor = Anchor(first.lab, self.labels, self.labels)
         self.origins = positions(*shape)  # where each cell was in the anchor

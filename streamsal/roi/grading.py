@@ -28,6 +28,7 @@ _SUSPECTED, _AROUND = 0.025, np.ones((5, 5), np.uint8)  # Sparing it in vain cos
 
 _SPREAD = 0.04  # of the longer side: the fovea, and eyes that miss
 _EDGE = 0.008  # of the longer side
+_SURE_FACE = 0.5, 0.7  # from and to, in score; a doubtful face alone must not blur all else
 _PATIENCE = 1.5  # seconds for which the map outlasts its last subject, and over which it then fades
 
 
@@ -48,8 +49,6 @@ def grades(result: Result, settings: Roi) -> Map:
 def _grades(result: Result, settings: Roi) -> Map:
     maps, longer = result.maps, max(result.maps.saliency.shape)
     vacant = (result.time - maps.owned_at).astype(np.float32) * (maps.owners == 0)
-    has_marks = result.faces or result.text or result.protected
-    confidence = 1 if has_marks else min(max(2 - float(vacant.min()) / _PATIENCE, 0), 1)
     gaze = maps.gaze()
     spread = np.maximum(blurred(gaze, _SPREAD), 0) + np.float32(1e-6)
     # Against the average fixation rather than the peak, so that the map flattens as gaze spreads.
@@ -68,7 +67,16 @@ def _grades(result: Result, settings: Roi) -> Map:
     for zone in result.ignored:
         cells = within(to_fractions(zone, result.size), maps.active)
         inside(graded, to_pixels(cells, size_of(graded)))[:] = 1
-    return (graded * confidence).astype(np.float32)
+    return (graded * _confidence(result, float(vacant.min()))).astype(np.float32)
+
+
+def _confidence(result: Result, vacant: float) -> float:
+    """That anything here draws the eye, `vacant` seconds after an object was last in view."""
+    if result.text or result.protected:
+        return 1
+    patience = min(_PATIENCE, result.maps.occupied + 1e-6)  # A mere glimpse was likely a mistake.
+    surest = max((face.score for face in result.faces), default=0)
+    return min(max(2 - vacant / patience, float(np.interp(surest, _SURE_FACE, (0, 1)))), 1)
 
 
 def _subject_grade(result: Result, area: float) -> float:

@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scenes import follow, stage
 
 import streamsal
+from streamsal.results import Face
 from streamsal.roi.sidedata import rectangles
 
 STRENGTH = streamsal.Config().roi.strength
@@ -54,6 +55,23 @@ def test_protection_fades_as_the_given_config_says():
 
     assert behind(0.2)[0] < 0 and behind(0.2)[-1] == STRENGTH and behind(60)[-1] <= 0
     assert np.abs(np.diff(behind(0.2))).max() <= STRENGTH * 2 / 3
+
+
+@pytest.mark.parametrize(("frames", "outlasts"), [(5, False), (50, True)])
+def test_the_map_outlasts_a_subject_but_not_a_glimpse(frames, outlasts):
+    seen = [with_ball(room(), 200 + 2 * n) for n in range(frames)]
+    results = follow(seen + [room()] * 30)
+    assert streamsal.qp_map(results[frames - 1]).any() and not results[-1].objects
+    assert streamsal.qp_map(results[-1]).any() == outlasts
+
+
+def test_a_doubtful_face_alone_does_not_blur_the_rest():
+    empty = follow([room()])[0]
+    doubtful, sure = (
+        streamsal.qp_map(replace(empty, faces=(Face((300, 100, 340, 150), score, None, 0),)))
+        for score in (0.45, 0.9)
+    )
+    assert not doubtful.any() and sure.max() > 0
 
 
 def test_the_map_of_a_talk_does_not_pump():
