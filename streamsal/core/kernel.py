@@ -23,6 +23,9 @@ def kernel(function: Function) -> Function:
     Kernels stick to loops and scalars, as each NumPy expression adds to the first run's wait.
     """
     options = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    # Otherwise a kernel calls one copy of another when just compiled and a second when cached.
+    # Those round differently, so the first run's results would differ from all later ones.
+    options["forceinline"] = True
     # Numba checks only the kernel's own file, though it compiles in what that imports: other
     # kernels, and constants. It names the cache after the function, so the name covers the rest.
     function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename)):08x}"

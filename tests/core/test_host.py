@@ -100,3 +100,13 @@ def test_a_run_needs_no_network_and_leaves_nothing_at_home(clip):
         assert len(printed(done)) == 5 * len(sources)
     left = [path.relative_to(home) for path in home.rglob("*")]
     assert [path for path in left if path.parts[:2] not in [(".cache",), (".cache", "numba")]] == []
+
+
+def test_kernels_give_the_same_floats_when_just_compiled_as_when_cached():
+    code = (
+        "import cv2, numpy, zlib; from streamsal.analysis.flow.dense import backward_flow;"
+        "grey = cv2.blur(numpy.random.default_rng(0).integers(0, 256, (90, 160), 'u1'), (5, 5));"
+        "print(zlib.crc32(backward_flow(grey, numpy.roll(grey, 3, 1))))"
+    )
+    first, second = (python(code, NUMBA_CACHE_DIR="cache").stdout for _ in range(2))
+    assert first and first == second

@@ -138,7 +138,7 @@ def test_bad_requests_are_refused_and_the_run_goes_on(preview, results):
         for message in bad:
             assert client.refusal(message), message
         assert not client.receive("TEXT")["sources"][0]["zones"]
-        for box in "0,0,0.001,0.001", "639.999,359.999,9999,9999", "0,0,100%,100%":
+        for box in "5,5,5.001,5.001", "639.999,359.999,9999,9999", "0,0,100%,100%":
             client.send(zone(box))
             client.send(zone(box, "protect"))
         for number in range(61):
